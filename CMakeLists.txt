@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.28)
+project(gpudict VERSION 0.1.0 LANGUAGES C CXX)
+
+option(GPUDICT_CUDA "Build the GPU path. Without it the kernels are compiled as plain C++" ON)
+set(GPUDICT_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined or thread")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Abseil's ABI depends on NDEBUG, and the packaged one is a release build.
+add_compile_definitions(NDEBUG)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
+include_directories(${PROJECT_SOURCE_DIR})
+if(GPUDICT_SANITIZE)
+  add_compile_options(-fsanitize=${GPUDICT_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=${GPUDICT_SANITIZE})
+endif()
+
+find_package(absl CONFIG REQUIRED)
+find_package(Protobuf CONFIG REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+
+include(CTest)
+add_subdirectory(proto)
+add_subdirectory(core)
+add_subdirectory(server)
+add_subdirectory(client/cpp)
+add_subdirectory(client/cli)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,30 @@
+# Compiles .proto files, named relative to `root`, into the sources of `target`.
+function(gpudict_add_protos target root)
+  cmake_parse_arguments(PARSE_ARGV 2 ARG "" "" "MESSAGES;SERVICES")
+  set(out ${PROJECT_BINARY_DIR}/generated)
+  file(MAKE_DIRECTORY ${out})
+  file(GLOB public_protos ${PROJECT_SOURCE_DIR}/proto/gpudict/v1/*.proto)
+  foreach(proto IN LISTS ARG_MESSAGES ARG_SERVICES)
+    cmake_path(REMOVE_EXTENSION proto OUTPUT_VARIABLE stem)
+    set(files ${out}/${stem}.pb.cc ${out}/${stem}.pb.h)
+    set(flags --cpp_out=${out})
+    if(proto IN_LIST ARG_SERVICES)
+      list(APPEND files ${out}/${stem}.grpc.pb.cc ${out}/${stem}.grpc.pb.h)
+      list(APPEND flags --grpc_out=${out}
+           --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
+    endif()
+    add_custom_command(
+      OUTPUT ${files}
+      COMMAND protobuf::protoc -I${PROJECT_SOURCE_DIR}/proto -I${root} ${flags} ${root}/${proto}
+      DEPENDS ${root}/${proto} ${public_protos})
+    target_sources(${target} PRIVATE ${files})
+  endforeach()
+  target_include_directories(${target} SYSTEM PUBLIC ${out})
+  target_compile_options(${target} PRIVATE -w)
+endfunction()
+
+add_library(gpudict_proto STATIC)
+gpudict_add_protos(gpudict_proto ${CMAKE_CURRENT_SOURCE_DIR}
+  MESSAGES gpudict/v1/column.proto gpudict/v1/dictionary.proto gpudict/v1/error.proto
+  SERVICES gpudict/v1/service.proto)
+target_link_libraries(gpudict_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)
