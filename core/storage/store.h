@@ -75,9 +75,10 @@ class Store {
   // Of the last record appended, or else recovered; a snapshot does not reset it. 0 in a new store.
   virtual uint64_t last_position() const = 0;
 
-  // Calls `done` once all records up to `position` are durable, or with kStorageFailed if they never
-  // will be. If that is known already it runs inline, at the cost of one atomic load. Otherwise it
-  // runs on one of the store's threads, in no promised order, and must not wait for the store.
+  // Calls `done` once all records up to `position` are durable, or with kStorageFailed if they
+  // never will be. If that is known already it runs inline, at the cost of one atomic load.
+  // Otherwise it runs on one of the store's threads, in no promised order, and must not wait for
+  // the store.
   virtual void WhenDurable(uint64_t position, absl::AnyInvocable<void(absl::Status) &&> done) = 0;
 
   // True when the log has outgrown its bound or filled the disk, no snapshot is running, and the
