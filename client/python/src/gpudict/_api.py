@@ -1,0 +1,46 @@
+"""The Protobuf messages of the API.
+
+They are built from api.binpb, which any Protobuf runtime can load, unlike generated code. After a
+change to proto/, run this in the repository's root:
+
+    ./dev exec protoc -I proto --include_imports -o client/python/src/gpudict/api.binpb \
+        proto/gpudict/v1/*.proto
+"""
+
+from functools import cache
+from importlib import resources
+from typing import Any, TypeAlias
+
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+Message: TypeAlias = Any
+
+SERVICE = "gpudict.v1.DictionaryService"
+MAX_MESSAGE_BYTES = 256 << 20
+MAX_KEY_BYTES = 64 << 10
+MAX_VALUE_BYTES = 1 << 20
+MAX_NAME_BYTES = 255
+
+
+@cache
+def _pool() -> Any:
+    # A pool of our own cannot clash with code that the user generated from the same files.
+    pool = descriptor_pool.DescriptorPool()
+    files = resources.files("gpudict").joinpath("api.binpb").read_bytes()
+    for file in descriptor_pb2.FileDescriptorSet.FromString(files).file:
+        pool.AddSerializedFile(file.SerializeToString())
+    return pool
+
+
+@cache
+def message(name: str) -> Any:
+    """The class of the message `gpudict.v1.NAME`."""
+    return message_factory.GetMessageClass(_pool().FindMessageTypeByName(f"gpudict.v1.{name}"))
+
+
+def enum_name(holder: Message, field: str) -> str:
+    """The name of the value that the enum `field` has."""
+    value = holder.DESCRIPTOR.fields_by_name[field].enum_type.values_by_number.get(
+        getattr(holder, field)
+    )
+    return str(value.name) if value else f"{field} {getattr(holder, field)}"

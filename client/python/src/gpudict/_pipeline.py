@@ -1,0 +1,191 @@
+"""Sends a job of any size as pieces, several at a time, each until it is answered."""
+
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from gpudict import _api, _arrays, _wire, errors
+from gpudict._session import Patience, Session, Writer
+from gpudict._transport import Call
+from gpudict._type_messages import physical_type
+from gpudict._wire import Reply
+
+_PIECES_A_CONNECTION = 2
+# A guess: a reply that proves too large is asked for again in halves.
+_STRING_REPLY_BYTES = 32
+# These take as long as the data needs.
+_METHODS_WITHOUT_DEADLINE = ("Rehash", "Snapshot")
+
+
+class Job:
+    """A request of any size, which may be cut between any two of its `units`: here, its rows.
+
+    `instance` makes the job a write, to that dictionary or with 0 to whichever has the name.
+    `reply_type` is the type of the reply's rows, if it has any.
+    """
+
+    def __init__(
+        self,
+        method: str,
+        fields: Mapping[str, Any],
+        columns: Mapping[str, pa.Array] | None = None,
+        *,
+        instance: int | None = None,
+        reply_type: pa.DataType | None = None,
+    ) -> None:
+        self.method, self.fields, self.instance = method, fields, instance
+        self.columns = columns or {}
+        lengths = {name: len(column) for name, column in self.columns.items()}
+        if len(set(lengths.values())) > 1:
+            counts = " but ".join(f"{length} {name}" for name, length in lengths.items())
+            raise errors.LengthMismatchError(f"there are {counts}; give one of each a row")
+        self.units = max(lengths.values(), default=0)
+        self._offsets, self._row_bytes = [], 0
+        for column in self.columns.values():
+            if _arrays.is_variable(column.type):
+                self._offsets.append(_arrays.offsets(column))
+                self._row_bytes += self._offsets[-1].itemsize
+            else:
+                self._row_bytes += _arrays.row_width(column.type)
+        if reply_type is not None:
+            stored = physical_type(reply_type, is_key=False)
+            is_string = _arrays.is_variable(stored)
+            self._row_bytes += _STRING_REPLY_BYTES if is_string else _arrays.row_width(stored)
+
+    def first_row(self, unit: int) -> int:
+        return unit
+
+    def bytes_before(self, unit: int) -> int:
+        """The bytes that the units before this one take, in requests and replies together."""
+        row = self.first_row(unit)
+        return row * self._row_bytes + sum(int(ends[row] - ends[0]) for ends in self._offsets)
+
+    def cut(self, start: int, budget: int) -> int:
+        """Where the piece that begins at `start` ends."""
+        limit = self.bytes_before(start) + budget
+        if self.bytes_before(self.units) <= limit:
+            return self.units
+        stop = bisect_right(range(self.units), limit, lo=start, key=self.bytes_before) - 1
+        return max(stop, start + 1)
+
+    def piece_fields(self, start: int, stop: int) -> dict[str, Any]:
+        return dict(self.fields)
+
+    def request(self, start: int, stop: int, writer: Mapping[str, Any] | None) -> bytes:
+        fields = self.piece_fields(start, stop)
+        if writer is not None:
+            fields["writer"] = writer
+        first, rows = self.first_row(start), self.first_row(stop) - self.first_row(start)
+        columns = {name: column.slice(first, rows) for name, column in self.columns.items()}
+        return _wire.encode_request(self.method, fields, columns)
+
+
+class _Piece(NamedTuple):
+    stop: int
+    call: Call
+    # Whether all earlier pieces had been answered when this one was sent.
+    led: bool
+
+
+class _Pipeline:
+    """Replies are taken in order, and after a failure everything unanswered is sent again.
+
+    A job is cut the same way each time, so a piece that is sent again has the same sequence number
+    and rows, and the server applies it once. Only a new writer may cut differently.
+    """
+
+    def __init__(self, session: Session, job: Job) -> None:
+        self._session, self._job = session, job
+        self._budget = session.settings.piece_bytes
+        self._window = self._widest = _PIECES_A_CONNECTION * session.settings.connections
+        self._writer = None if job.instance is None else session.take_writer()
+        self._patience = Patience(session)
+        self._unanswered: deque[_Piece] = deque()
+        self._replies: list[Reply] = []
+        self._done = 0
+
+    async def run(self) -> list[Reply]:
+        try:
+            while not self._replies or self._done < self._job.units:
+                await self._advance()
+        except errors.GpudictError as error:
+            rows_done = self._job.first_row(self._done)
+            error.rows_written = rows_done if self._writer else 0
+            error.row = None if error.row is None else error.row + rows_done
+            raise
+        finally:
+            self._cancel()
+        if self._writer:
+            self._session.return_writer(self._writer)
+        return self._replies
+
+    def _cancel(self) -> None:
+        while self._unanswered:
+            self._unanswered.pop().call.cancel()
+
+    def _send(self, start: int) -> None:
+        job, ahead = self._job, len(self._unanswered)
+        stop = job.cut(start, self._budget)
+        writer = None
+        if self._writer:
+            sequence = self._writer.acknowledged + ahead + 1
+            writer = {"id": self._writer.id, "sequence": sequence, "instance": job.instance}
+        timeout = self._session.settings.timeout if ahead else self._patience.seconds_left()
+        call = self._session.transport.start(
+            job.method,
+            job.request(start, stop, writer),
+            None if job.method in _METHODS_WITHOUT_DEADLINE else timeout,
+            None if stop - start == job.units else len(self._replies) + ahead,
+        )
+        self._unanswered.append(_Piece(stop, call, led=not ahead))
+
+    async def _advance(self) -> None:
+        if not self._unanswered:
+            self._send(self._done)
+        while len(self._unanswered) < self._window and self._unanswered[-1].stop < self._job.units:
+            self._send(self._unanswered[-1].stop)
+        piece = self._unanswered[0]
+        try:
+            reply = await self._session.receive(self._job.method, piece.call)
+        except errors.ReplyTooLargeError:
+            if piece.stop - self._done <= 1:
+                raise
+            before = self._job.bytes_before
+            self._budget = (before(piece.stop) - before(self._done)) // 2
+            self._start_over(new_writer=True)
+        except errors.UnavailableError as error:
+            # If nothing was ahead of the piece, the server has forgotten or cancelled the writer.
+            self._start_over(new_writer=piece.led and isinstance(error, errors.WriterError))
+            await self._patience.wait_or_raise(error)
+        else:
+            assert reply is not None
+            rows = self._job.first_row(piece.stop) - self._job.first_row(self._done)
+            self._replies.append(Reply(reply.fields, reply.columns, rows))
+            self._done = self._unanswered.popleft().stop
+            self._window = min(2 * self._window, self._widest)
+            self._patience = Patience(self._session)
+            if self._writer:
+                self._writer.acknowledged += 1
+
+    def _start_over(self, *, new_writer: bool) -> None:
+        self._cancel()
+        # Later pieces would wait in the server for the first, and take the room that it needs.
+        self._window = 1
+        if new_writer and self._writer:
+            self._writer = Writer()
+
+
+async def run(session: Session, job: Job) -> list[Reply]:
+    """The replies to the job's pieces, in order. There is always at least one."""
+    return await _Pipeline(session, job).run()
+
+
+async def call(
+    session: Session, method: str, *, instance: int | None = None, **fields: Any
+) -> _api.Message:
+    """The reply to a request that has no rows. `instance` is as for a Job."""
+    (reply,) = await run(session, Job(method, fields, instance=instance))
+    return reply.fields

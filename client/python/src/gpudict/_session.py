@@ -1,0 +1,89 @@
+"""What the calls of one client share: its connections, writer IDs and patience."""
+
+import os
+import random
+import time
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+from typing import Any
+
+import grpc
+
+from gpudict import _status, _wire
+from gpudict._settings import Settings
+from gpudict._transport import Call, Transport
+from gpudict.errors import UnavailableError
+
+_FIRST_PAUSE_SECONDS = 0.01
+_LONGEST_PAUSE_SECONDS = 1.0
+
+
+@dataclass
+class Writer:
+    id: bytes = field(default_factory=lambda: os.urandom(16))
+    acknowledged: int = 0
+
+
+class Session:
+    def __init__(self, settings: Settings, transport: type[Any]) -> None:
+        self.settings = settings
+        self.transport: Transport = transport(settings)
+        self.has_reached_server = False
+        # By process: were a forked child to use its parent's ID, the server would take its
+        # writes for repeats and drop them.
+        self._idle_writers: defaultdict[int, deque[Writer]] = defaultdict(deque)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Session, (self.settings, type(self.transport))
+
+    def take_writer(self) -> Writer:
+        try:
+            return self._idle_writers[os.getpid()].pop()
+        except IndexError:
+            return Writer()
+
+    def return_writer(self, writer: Writer) -> None:
+        """Only for a writer whose every call was acknowledged."""
+        self._idle_writers[os.getpid()].append(writer)
+
+    async def receive(self, method: str, call: Call) -> _wire.Reply | None:
+        """The call's next reply, or None at the end of a stream."""
+        try:
+            data = await call.receive()
+        except grpc.RpcError as failure:
+            self.has_reached_server |= _status.is_from_server(failure)
+            raise _status.to_error(failure) from None
+        self.has_reached_server = True
+        return None if data is None else _wire.decode_reply(method, data)
+
+
+class Patience:
+    """Paces the attempts at one call, and ends them when the client's timeout has passed."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._deadline = time.monotonic() + session.settings.timeout
+        self._pause = _FIRST_PAUSE_SECONDS
+
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    async def wait_or_raise(self, error: UnavailableError) -> None:
+        settings = self._session.settings
+        if not self._session.has_reached_server:
+            self._session.transport.reconnect()
+            error.detail = (
+                f"cannot reach a gpudict server at {settings.address}; check that it runs there, "
+                f"and {'takes these TLS settings' if settings.tls else 'does not expect TLS'} "
+                f"[{error.detail}]"
+            )
+            raise error
+        pause = self._pause * random.uniform(0.5, 1)
+        if pause >= self.seconds_left():
+            error.detail = (
+                f"gave up on {settings.address} after {settings.timeout:g} s; check the server, "
+                f"or raise the timeout [{error.detail}]"
+            )
+            raise error
+        self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
+        await self._session.transport.sleep(pause)

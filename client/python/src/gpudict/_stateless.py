@@ -1,0 +1,106 @@
+"""Sort and EncodeSegments, which use no dictionary."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from gpudict import _arrays, _mapping, _pipeline, _wire
+from gpudict._arrays import NDArray
+from gpudict._inputs import ColumnLike, prepare
+from gpudict._pipeline import Job
+from gpudict._session import Session
+from gpudict.errors import InvalidRequestError
+
+# A segment's offset in the request, and its offset and flag in the reply.
+_SEGMENT_BYTES = 16
+
+
+@dataclass(frozen=True)
+class Segments:
+    """A column whose segments were each dictionary-encoded by themselves.
+
+    `segments[i]` is a `pyarrow.DictionaryArray`, or None for a segment past the size cap. The
+    attributes hold all segments, one after another.
+    """
+
+    dictionaries: pa.Array
+    dictionary_offsets: NDArray
+    indices: pa.Array
+    offsets: NDArray
+    encoded: NDArray
+
+    def __len__(self) -> int:
+        return len(self.encoded)
+
+    def __getitem__(self, index: int) -> pa.DictionaryArray | None:
+        i = range(len(self))[index]
+        if not self.encoded[i]:
+            return None
+        return pa.DictionaryArray.from_arrays(
+            self.indices[self.offsets[i] : self.offsets[i + 1]],
+            self.dictionaries[self.dictionary_offsets[i] : self.dictionary_offsets[i + 1]],
+            safe=False,
+        )
+
+
+class _SortJob(Job):
+    """All rows are one unit, as a sort cannot be cut."""
+
+    def __init__(self, descending: bool, columns: dict[str, pa.Array]) -> None:
+        super().__init__("Sort", {"descending": descending}, columns)
+        self._rows, self.units = self.units, 1
+
+    def first_row(self, unit: int) -> int:
+        return unit * self._rows
+
+
+class _SegmentsJob(Job):
+    """Each segment is a unit."""
+
+    def __init__(self, fields: dict[str, Any], keys: pa.Array, offsets: NDArray) -> None:
+        super().__init__("EncodeSegments", fields, {"keys": keys}, reply_type=pa.int32())
+        self._bounds, self.units = offsets, len(offsets) - 1
+
+    def first_row(self, unit: int) -> int:
+        return int(self._bounds[unit])
+
+    def bytes_before(self, unit: int) -> int:
+        return super().bytes_before(unit) + unit * _SEGMENT_BYTES
+
+    def piece_fields(self, start: int, stop: int) -> dict[str, Any]:
+        offsets = self._bounds[start : stop + 1] - self._bounds[start]
+        return {**self.fields, "offsets": offsets.tolist()}
+
+
+async def sort(
+    session: Session, keys: ColumnLike, values: ColumnLike, descending: bool
+) -> list[pa.Array]:
+    given = {"keys": keys} if values is None else {"keys": keys, "values": values}
+    columns = {role: prepare(role, data, None) for role, data in given.items()}
+    job = _SortJob(descending, {role: column.elements for role, column in columns.items()})
+    replies = await _pipeline.run(session, job)
+    return [
+        _mapping.from_physical(_wire.gather(replies, role), column.type)
+        for role, column in columns.items()
+    ]
+
+
+async def encode_segments(
+    session: Session, keys: ColumnLike, offsets: ColumnLike, **fields: Any
+) -> Segments:
+    column = prepare("keys", keys, None, allow_nulls=True)
+    bounds = _arrays.numbers(prepare("offsets", offsets, pa.int64()).elements).copy()
+    rows = len(column.elements)
+    if len(bounds) == 0 or bounds[0] != 0 or bounds[-1] != rows or (bounds[1:] < bounds[:-1]).any():
+        raise InvalidRequestError(f"offsets must rise from 0 to the number of rows, {rows}")
+    replies = await _pipeline.run(session, _SegmentsJob(fields, column.elements, bounds))
+    sizes = [np.diff(np.array(reply.fields.dictionary_offsets, np.int64)) for reply in replies]
+    return Segments(
+        dictionaries=_mapping.from_physical(_wire.gather(replies, "dictionaries"), column.type),
+        dictionary_offsets=np.cumsum(np.concatenate([np.zeros(1, np.int64), *sizes])),
+        indices=_wire.gather(replies, "indices"),
+        offsets=bounds,
+        encoded=np.concatenate([np.array(reply.fields.encoded, bool) for reply in replies]),
+    )

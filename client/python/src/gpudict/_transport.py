@@ -1,0 +1,149 @@
+"""All of the client's input and output, once for threads and once for asyncio.
+
+Every operation is written once, as a coroutine that waits for nothing but a Transport. The methods
+of BlockingTransport block and never suspend, so with it such a coroutine needs no event loop.
+"""
+
+import asyncio
+import os
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Coroutine, Hashable
+from typing import Any, NamedTuple, TypeVar
+
+import grpc
+
+from gpudict import _api
+from gpudict._settings import Settings
+from gpudict.errors import SettingsError
+
+_T = TypeVar("_T")
+
+
+class Call(NamedTuple):
+    """A call in progress. `receive` gives a reply, b"" being a valid one, or raises RpcError."""
+
+    receive: Callable[[], Awaitable[Any]]
+    cancel: Callable[[], object]
+
+
+class Transport(ABC):
+    """Connections to one server, opened when first used."""
+
+    def __init__(self, settings: Settings, api: Any) -> None:
+        self._settings = settings
+        self._api = api
+        self._metadata = settings.metadata()
+        self._channels: dict[tuple[Hashable, int], Any] = {}
+        self._closed = False
+
+    @abstractmethod
+    def _owner(self) -> Hashable:
+        """A channel works only for the owner that opened it."""
+
+    @abstractmethod
+    def start(self, method: str, request: bytes, timeout: float | None, piece: int | None) -> Call:
+        """Begins a call. `piece` numbers the calls of a pipeline, and is None for a lone call."""
+
+    @abstractmethod
+    def stream(self, method: str, request: bytes) -> Call:
+        """Begins a streaming call, whose `receive` gives None at the end."""
+
+    @abstractmethod
+    async def sleep(self, seconds: float) -> None: ...
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    def reconnect(self) -> None:
+        """Makes the next call try to connect at once, however recently that failed."""
+        self._take_channels()
+
+    def _take_channels(self) -> list[Any]:
+        owner = self._owner()
+        taken = (self._channels.pop((owner, i), None) for i in range(self._settings.connections))
+        return [channel for channel in taken if channel is not None]
+
+    def _method(self, shape: str, method: str, piece: int | None) -> Any:
+        if self._closed:
+            raise SettingsError("the client is closed; call connect again")
+        key = (self._owner(), (piece or 0) % self._settings.connections)
+        channel = self._channels.get(key)
+        if channel is None:
+            channel = self._channels.setdefault(key, self._settings.open_channel(self._api))
+        return getattr(channel, shape)(f"/{_api.SERVICE}/{method}")
+
+
+class BlockingTransport(Transport):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings, grpc)
+
+    def _owner(self) -> Hashable:
+        return os.getpid()
+
+    def start(self, method: str, request: bytes, timeout: float | None, piece: int | None) -> Call:
+        send = self._method("unary_unary", method, piece)
+        if piece is None:
+            # A future costs a thread of gRPC's and two switches to it.
+            return _blocking_call(lambda: send(request, timeout, self._metadata), lambda: None)
+        future = send.future(request, timeout, self._metadata)
+        return _blocking_call(future.result, future.cancel)
+
+    def stream(self, method: str, request: bytes) -> Call:
+        replies = self._method("unary_stream", method, None)(request, metadata=self._metadata)
+        return _blocking_call(lambda: next(replies, None), replies.cancel)
+
+    async def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    async def close(self) -> None:
+        self._closed = True
+        for channel in self._take_channels():
+            channel.close()
+
+
+class AsyncioTransport(Transport):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings, grpc.aio)
+
+    def _owner(self) -> Hashable:
+        return os.getpid(), asyncio.get_running_loop()
+
+    def start(self, method: str, request: bytes, timeout: float | None, piece: int | None) -> Call:
+        send = self._method("unary_unary", method, piece)
+        call = send(request, timeout=timeout, metadata=self._metadata)
+        return Call(lambda: call, call.cancel)
+
+    def stream(self, method: str, request: bytes) -> Call:
+        call = self._method("unary_stream", method, None)(request, metadata=self._metadata)
+
+        async def receive() -> Any:
+            reply = await call.read()
+            return None if reply is grpc.aio.EOF else reply
+
+        return Call(receive, call.cancel)
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+    async def close(self) -> None:
+        self._closed = True
+        for channel in self._take_channels():
+            await channel.close()
+
+
+def _blocking_call(receive: Callable[[], Any], cancel: Callable[[], object]) -> Call:
+    async def block() -> Any:
+        return receive()
+
+    return Call(block, cancel)
+
+
+def finish(operation: Coroutine[Any, Any, _T]) -> _T:
+    """The result of an operation on a BlockingTransport."""
+    try:
+        operation.send(None)
+    except StopIteration as end:
+        result: _T = end.value
+        return result
+    raise AssertionError("an operation waited for something other than its transport")

@@ -1,0 +1,130 @@
+"""Requests and replies as bytes.
+
+The Protobuf runtime would copy a column's buffers three times on the way out and twice on the way
+in. So it handles only the small fields, and columns are spliced in and out here.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from gpudict import _api, _arrays
+from gpudict._type_messages import element_fields, element_type
+from gpudict.errors import LimitReachedError
+
+_VARINT, _FIXED64, _DELIMITED, _FIXED32 = 0, 1, 2, 5
+_BUFFERS = ("validity", "offsets", "data")
+
+
+class Reply(NamedTuple):
+    """The small fields, and the columns as views of the received bytes, which are not aligned."""
+
+    fields: _api.Message
+    columns: dict[str, pa.Array]
+    # How many rows the request had.
+    rows: int = 0
+
+
+@cache
+def _bulk_fields(message: str) -> dict[str, int]:
+    """The numbers of the fields that are spliced."""
+    return {
+        field.name: field.number
+        for field in _api.message(message).DESCRIPTOR.fields
+        if field.name in _BUFFERS or (field.message_type and field.message_type.name == "Column")
+    }
+
+
+def _varint(number: int) -> bytes:
+    digits = bytearray()
+    while number > 0x7F:
+        digits.append(number & 0x7F | 0x80)
+        number >>= 7
+    digits.append(number)
+    return bytes(digits)
+
+
+def _read_varint(data: memoryview, position: int) -> tuple[int, int]:
+    number = shift = 0
+    while True:
+        digit = data[position]
+        position += 1
+        number |= (digit & 0x7F) << shift
+        if digit < 0x80:
+            return number, position
+        shift += 7
+
+
+def _splice(message: str, small: Mapping[str, Any], bulk: Mapping[str, list[Any]]) -> list[Any]:
+    """Runs of bytes that make up a message, given those that make up each bulk field."""
+    runs = [_api.message(message)(**small).SerializeToString()]
+    for name, content in bulk.items():
+        tag = _bulk_fields(message)[name] << 3 | _DELIMITED
+        runs += [_varint(tag) + _varint(sum(map(len, content))), *content]
+    return runs
+
+
+def _split(message: str, data: memoryview) -> tuple[_api.Message, dict[str, memoryview]]:
+    names = {number: name for name, number in _bulk_fields(message).items()}
+    small, bulk, position = [], {}, 0
+    while position < len(data):
+        start = position
+        tag, position = _read_varint(data, position)
+        if tag & 7 in (_FIXED64, _FIXED32):
+            size = 8 if tag & 7 == _FIXED64 else 4
+        else:
+            number, position = _read_varint(data, position)
+            size = 0 if tag & 7 == _VARINT else number
+        position += size
+        if tag >> 3 in names:
+            bulk[names[tag >> 3]] = data[position - size : position]
+        else:
+            small.append(data[start:position])
+    return _api.message(message).FromString(b"".join(small)), bulk
+
+
+def _pack(array: pa.Array) -> list[Any]:
+    if _arrays.is_variable(array.type):
+        offsets = _arrays.offsets(array)
+        buffers = {
+            "data": [_arrays.contents(array)[offsets[0] : offsets[-1]]],
+            "offsets": [(offsets - offsets[0]).view("u1")],
+        }
+    else:
+        buffers = {"data": [_arrays.row_bytes(array).reshape(-1)]}
+    if (bits := _arrays.bitmap(_arrays.validity(array))) is not None:
+        buffers["validity"] = [bits]
+    return _splice("Column", {"rows": len(array), **element_fields(array.type)}, buffers)
+
+
+def _unpack(data: memoryview) -> pa.Array:
+    column, bulk = _split("Column", data)
+    kind = element_type(column)
+    offsets = [bulk.get("offsets") or bytes(8)] if _arrays.is_variable(kind) else []
+    buffers = bulk.get("validity") or None, *offsets, bulk.get("data", b"")
+    return _arrays.from_buffers(kind, column.rows, *buffers)
+
+
+def encode_request(
+    method: str, fields: Mapping[str, Any], columns: Mapping[str, pa.Array]
+) -> bytes:
+    packed = {name: _pack(array) for name, array in columns.items()}
+    runs = _splice(f"{method}Request", fields, packed)
+    if sum(map(len, runs)) > _api.MAX_MESSAGE_BYTES:
+        raise LimitReachedError(
+            f"one sort or segment may take at most {_api.MAX_MESSAGE_BYTES >> 20} MiB; "
+            "pass fewer rows"
+        )
+    return b"".join(runs)
+
+
+def decode_reply(method: str, data: bytes) -> Reply:
+    fields, bulk = _split(f"{method}Response", memoryview(data))
+    return Reply(fields, {name: _unpack(column) for name, column in bulk.items()})
+
+
+def gather(replies: list[Reply], column: str) -> pa.Array:
+    """One aligned array, with buffers of its own, of a column of all the replies."""
+    return pa.concat_arrays([reply.columns[column] for reply in replies])
