@@ -1,0 +1,13 @@
+add_library(gpudict_simulated_disk STATIC simulated_disk.cc)
+target_link_libraries(gpudict_simulated_disk PUBLIC gpudict_storage absl::synchronization)
+
+gpudict_add_test(storage_test
+  SOURCES
+    crash_test.cc
+    damage_test.cc
+    full_disk_test.cc
+    log_test.cc
+    posix_test.cc
+    snapshot_test.cc
+    store_fixture.cc
+  LIBRARIES gpudict_simulated_disk)
