@@ -50,6 +50,7 @@ def test_numbers_convert_exactly_when_the_target_holds_them(target):
     [
         ([1, 2.0, np.int8(3), None, 2**53 + 1], "int64", [1, 2, 3, None, 2**53 + 1]),
         ([2**70, 0.5], "float64", [2.0**70, 0.5]),
+        ([2**70, None], "float32", [2.0**70, None]),
         ([10**30, 1, Decimal("0.5")], "decimal(38, 1)", [10**30, 1, Decimal("0.5")]),
         ([Decimal("12.00")], "int8", [12]),
         (pa.array([Decimal("1.50")], pa.decimal32(5, 2)), "decimal(40, 1)", [Decimal("1.5")]),
@@ -104,6 +105,7 @@ def test_converts(data, target, expected):
         ([datetime(2024, 1, 1), datetime(3000, 1, 1)], "timestamp[ns]", 1),
         ([datetime(2024, 1, 1), datetime(2024, 1, 1, tzinfo=UTC)], "timestamp[s]", 1),
         ([datetime(2024, 1, 1, tzinfo=UTC), datetime(2024, 1, 1)], "timestamp[s, tz=UTC]", 1),
+        ([np.datetime64(0, "ns"), np.datetime64("3000-01-01")], "timestamp[ns]", 1),
         ([time(1), time(1, tzinfo=UTC)], "time[s]", 1),
         ([5], "timestamp[s]", 0),
         ([[1, 2], [3]], "int8[2]", 1),

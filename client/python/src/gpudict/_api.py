@@ -1,13 +1,12 @@
 """The Protobuf messages of the API.
 
-They are built from api.binpb, which any Protobuf runtime can load, unlike generated code. After a
+They are built from api.binpb, which, unlike generated code, is tied to no Protobuf version. After a
 change to proto/, run this in the repository's root:
 
     ./dev exec protoc -I proto --include_imports -o client/python/src/gpudict/api.binpb \
         proto/gpudict/v1/*.proto
 """
 
-from functools import cache
 from importlib import resources
 from typing import Any, TypeAlias
 
@@ -22,20 +21,21 @@ MAX_VALUE_BYTES = 1 << 20
 MAX_NAME_BYTES = 255
 
 
-@cache
-def _pool() -> Any:
+def _load_classes() -> dict[str, Any]:
+    files = resources.files("gpudict").joinpath("api.binpb").read_bytes()
     # A pool of our own cannot clash with code that the user generated from the same files.
     pool = descriptor_pool.DescriptorPool()
-    files = resources.files("gpudict").joinpath("api.binpb").read_bytes()
-    for file in descriptor_pb2.FileDescriptorSet.FromString(files).file:
-        pool.AddSerializedFile(file.SerializeToString())
-    return pool
+    return dict(
+        message_factory.GetMessages(descriptor_pb2.FileDescriptorSet.FromString(files).file, pool)
+    )
 
 
-@cache
+_CLASSES = _load_classes()
+
+
 def message(name: str) -> Any:
     """The class of the message `gpudict.v1.NAME`."""
-    return message_factory.GetMessageClass(_pool().FindMessageTypeByName(f"gpudict.v1.{name}"))
+    return _CLASSES[f"gpudict.v1.{name}"]
 
 
 def enum_name(holder: Message, field: str) -> str:

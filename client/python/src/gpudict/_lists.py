@@ -29,12 +29,11 @@ _COARSE_UNITS = {"Y": "D", "M": "D", "W": "D", "h": "s", "m": "s", "generic": "s
 
 def read_times(times: NDArray) -> pa.Array:
     """A datetime64 or timedelta64 array, with null for NaT."""
-    unit, step = np.datetime_data(times.dtype)
+    unit, _ = np.datetime_data(times.dtype)
     if times.dtype.kind == "m" and unit in ("W", "D"):
         unit = "s"
     unit = _COARSE_UNITS.get(unit, unit)
-    if (unit, 1) != np.datetime_data(times.dtype) or step != 1:
-        times = times.astype(f"{times.dtype.kind}8[{unit}]", casting="safe")
+    times = times.astype(f"{times.dtype.kind}8[{unit}]", casting="safe", copy=False)
     return pa.array(times, mask=np.isnat(times))
 
 
@@ -50,10 +49,10 @@ def _read_integers(items: list[Any], target: pa.DataType) -> pa.Array:
     def read(integers: list[Any]) -> pa.Array:
         if not pa.types.is_floating(target):
             return _convert.convert(pa.array(integers, pa.decimal256(76, 0)), target)
-        floats = np.array(integers, np.float64)
-        if floats.tolist() != integers:
+        floats = pa.array(np.array(integers, np.float64), from_pandas=True)
+        if floats.to_pylist() != integers:
             raise OverflowError
-        return _convert.convert(pa.array(floats), target)
+        return _convert.convert(floats, target)
 
     try:
         return pa.array(items, pa.uint64() if target == pa.uint64() else pa.int64())
@@ -85,14 +84,18 @@ def _read_rows(items: list[Any], target: pa.DataType) -> pa.Array:
     return _arrays.make_struct(parts, target.names, None)
 
 
-def _read_clock(items: list[Any], kind: type, is_naive: bool) -> pa.Array:
+def _read_clock(items: list[Any], kind: type, target: pa.DataType, is_naive: bool) -> pa.Array:
     """Datetimes, times or timedeltas, either all with a zone or all without."""
     if issubclass(kind, datetime.time) and not is_naive:
         raise TypeMismatchError("a time of day cannot have a zone; remove it", 0)
     if not hasattr(kind, "to_numpy"):
         return _read_with(pa.array, items)
-    times = read_times(np.array(list(map(methodcaller("to_numpy"), items))))
-    return times if is_naive else times.view(pa.timestamp(times.type.unit, "UTC"))
+    times = list(map(methodcaller("to_numpy"), items))
+    if is_naive:
+        return read(times, target)
+    if not pa.types.is_timestamp(target) or not target.tz:
+        return _read_with(pa.array, items)
+    return read(times, pa.timestamp(target.unit)).view(target)
 
 
 def _read_alike(items: list[Any], kind: type, target: pa.DataType) -> pa.Array:
@@ -109,10 +112,13 @@ def _read_alike(items: list[Any], kind: type, target: pa.DataType) -> pa.Array:
         naive = np.fromiter(map(is_, map(attrgetter("tzinfo"), items), repeat(None)), bool)
         if naive.any() != naive.all():
             return _read_groups(items, naive, target)
-        return _read_clock(items, kind, bool(naive[0]))
+        return _read_clock(items, kind, target, bool(naive[0]))
     if issubclass(kind, datetime.timedelta):
-        return _read_clock(items, kind, is_naive=True)
+        return _read_clock(items, kind, target, is_naive=True)
     if issubclass(kind, np.datetime64 | np.timedelta64):
+        units = np.fromiter(map(hash, map(np.datetime_data, map(attrgetter("dtype"), items))), int)
+        if (units != units[0]).any():
+            return _read_groups(items, units, target)
         return read_times(np.array(items))
     if issubclass(kind, np.str_ | np.bytes_):
         return read(list(map(methodcaller("item"), items)), target)
@@ -151,6 +157,9 @@ def _read_groups(items: list[Any], labels: NDArray, target: pa.DataType) -> pa.A
 def read(items: list[Any], target: pa.DataType) -> pa.Array:
     """`items` as an array of the canonical type `target`."""
     kinds = set(map(type, items))
+    if kinds - {type(None)} <= {int, *_KNOWN_TYPES}:
+        # pyarrow reads None among these as it should.
+        kinds.discard(type(None))
     if len(kinds) > 1:
         return _read_groups(items, np.fromiter(map(id, map(type, items)), np.uint64), target)
     return _convert.convert(
