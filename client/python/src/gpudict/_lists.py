@@ -12,6 +12,7 @@ from decimal import Decimal
 from functools import partial
 from itertools import chain, repeat
 from operator import attrgetter, is_, itemgetter, methodcaller
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -157,19 +158,17 @@ def _read_groups(items: list[Any], labels: NDArray, target: pa.DataType) -> pa.A
 def read(items: list[Any], target: pa.DataType) -> pa.Array:
     """`items` as an array of the canonical type `target`."""
     kinds = set(map(type, items))
-    if kinds - {type(None)} <= {int, *_KNOWN_TYPES}:
+    if kinds - {NoneType} <= {int, *_KNOWN_TYPES}:
         # pyarrow reads None among these as it should.
-        kinds.discard(type(None))
+        kinds.discard(NoneType)
     if len(kinds) > 1:
         return _read_groups(items, np.fromiter(map(id, map(type, items)), np.uint64), target)
-    return _convert.convert(
-        _read_alike(items, kinds.pop() if items else type(None), target), target
-    )
+    return _convert.convert(_read_alike(items, next(iter(kinds), NoneType), target), target)
 
 
 def own_type(items: list[Any]) -> pa.DataType:
     """The canonical type of a list that has no dictionary to take one from."""
-    kinds = set(map(type, items)) - {type(None)}
+    kinds = set(map(type, items)) - {NoneType}
     if kinds == {uuid.UUID}:
         return _types.ID128
     if kinds == {int}:

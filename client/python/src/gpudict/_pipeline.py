@@ -131,8 +131,12 @@ class _Pipeline:
         stop = job.cut(start, self._budget)
         writer = None
         if self._writer:
-            sequence = self._writer.acknowledged + ahead + 1
-            writer = {"id": self._writer.id, "sequence": sequence, "instance": job.instance}
+            writer = {
+                "id": self._writer.id,
+                "sequence": self._writer.acknowledged + ahead + 1,
+                "acknowledged": self._writer.acknowledged,
+                "instance": job.instance,
+            }
         timeout = self._session.settings.timeout if ahead else self._patience.seconds_left()
         call = self._session.transport.start(
             job.method,
@@ -157,7 +161,7 @@ class _Pipeline:
             self._budget = (before(piece.stop) - before(self._done)) // 2
             self._start_over(new_writer=True)
         except errors.UnavailableError as error:
-            # If nothing was ahead of the piece, the server has forgotten or cancelled the writer.
+            # If nothing was ahead of the piece, waiting cannot help this writer.
             self._start_over(new_writer=piece.led and isinstance(error, errors.WriterError))
             await self._patience.wait_or_raise(error)
         else:
