@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/cpp/bitmap.h"
 #include "client/cpp/type.h"
 
 namespace gpudict::client {
@@ -56,6 +57,7 @@ class Column {
   static Column OfStrings(const std::vector<std::string>& strings,
                           Element element = Element::kString);
 
+  // Both of these abort if given a row that the column lacks.
   Column Slice(uint64_t first, uint64_t rows) const;
   // The same rows, with the listed ones null as well.
   Column WithNulls(const std::vector<uint64_t>& null_rows) const;
@@ -72,8 +74,7 @@ class Column {
   absl::Status status() const;
 
   bool is_null(uint64_t row) const {
-    const uint64_t bit = layout_.validity_offset + row;
-    return layout_.validity != nullptr && (layout_.validity[bit / 8] >> (bit % 8) & 1) == 0;
+    return layout_.validity != nullptr && !BitAt(layout_.validity, layout_.validity_offset + row);
   }
   uint64_t CountNulls() const;
   // The bytes of one row of any type, or of all rows.

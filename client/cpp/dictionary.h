@@ -74,6 +74,16 @@ class Dictionary {
  private:
   friend class Client;
   struct State;
+
+  // Runs a read, calling `begin` and starting over whenever the name passes to a replacement.
+  template <typename Request, typename Response, typename Begin, typename Take>
+  absl::Status Read(const Column& input, const Type& type, uint64_t reply_bytes_per_row,
+                    Begin begin, Take take) const;
+  // Runs a write of entries, with `extra` completing each request, and counts the new keys.
+  template <typename Request, typename Response, typename Extra, typename Take>
+  absl::StatusOr<uint64_t> Store(const Column& keys, const Column& values,
+                                 uint64_t reply_bytes_per_row, Extra extra, Take take) const;
+
   Dictionary(std::shared_ptr<Transport> transport, Info info, bool pinned = false);
   std::shared_ptr<State> state_;
 };

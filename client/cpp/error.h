@@ -46,6 +46,9 @@ std::optional<uint64_t> RowOf(const absl::Status& status);
 
 absl::Status MakeError(absl::StatusCode code, ErrorReason reason, std::string_view message,
                        std::optional<uint64_t> row = std::nullopt);
+// MakeError with the code INVALID_ARGUMENT.
+absl::Status InvalidInput(ErrorReason reason, std::string_view message,
+                          std::optional<uint64_t> row = std::nullopt);
 // `status` with its row, if it has one, raised by `rows`: for callers that work in batches.
 absl::Status ShiftRow(const absl::Status& status, uint64_t rows);
 

@@ -14,6 +14,9 @@ namespace gpudict::client {
 // How temporary names begin. A process that is killed leaves its temporary behind.
 inline constexpr std::string_view kStagingPrefix = ".staging-";
 
+// DICTIONARY_EXISTS if a dictionary has `name`.
+absl::Status CheckNameFree(const Client& client, std::string_view name);
+
 class Staging {
  public:
   // Unless `replace`, fails now, and again in Publish, if `name` is taken.

@@ -39,8 +39,8 @@ constexpr bool IsVariableWidth(Element e) { return e == Element::kString || e ==
 size_t WidthOf(Element element);
 
 template <typename T>
-concept Number = std::is_arithmetic_v<T> && !std::same_as<T, bool> && !std::same_as<T, char> &&
-                 sizeof(T) <= 8;
+concept Number =
+    std::is_arithmetic_v<T> && !std::same_as<T, bool> && !std::same_as<T, char> && sizeof(T) <= 8;
 
 template <Number T>
 inline constexpr Element kElementOf =
