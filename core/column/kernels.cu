@@ -1,0 +1,11 @@
+#include "core/column/functors.h"
+#include "core/device/launch.cuh"
+
+namespace gpudict {
+
+GPUDICT_KERNEL(MeasureCells);
+GPUDICT_KERNEL(GatherCells);
+GPUDICT_KERNEL(CopyWords);
+GPUDICT_KERNEL(ListFlaggedRows);
+
+}  // namespace gpudict

@@ -1,0 +1,18 @@
+// Marks code that runs both on the GPU and on CPU threads.
+#pragma once
+
+#ifdef __CUDACC__
+#define GPUDICT_HD __host__ __device__ __forceinline__
+#define GPUDICT_OUT_OF_LINE __host__ __device__ __noinline__
+#else
+#define GPUDICT_HD inline __attribute__((always_inline))
+#define GPUDICT_OUT_OF_LINE
+#endif
+
+#ifdef __CUDA_ARCH__
+#define GPUDICT_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define GPUDICT_UNROLL
+#else
+#define GPUDICT_UNROLL _Pragma("GCC unroll 8")
+#endif

@@ -1,0 +1,17 @@
+// The library sorts: CUB's on a GPU, ours on CPU threads. Both are stable.
+#pragma once
+
+#include <cstdint>
+
+#include "core/column/column.h"
+#include "core/sort/functors.h"
+
+namespace gpudict {
+
+// Sorts by the low `bits` of `keys`, moving `payloads` along if given. Both hold words of 4 or 8
+// bytes, and may come back with other buffers.
+absl::Status RadixSort(Device& device, Column& keys, Column* payloads, int bits);
+
+absl::Status MergeSort(Device& device, Prefixed* items, uint64_t count, PrefixedBefore before);
+
+}  // namespace gpudict

@@ -1,0 +1,114 @@
+// The forms that a key takes in a slot: the number itself, or a tag and a reference to its bytes.
+#pragma once
+
+#include <cstdint>
+
+#include "core/column/column.h"
+#include "core/column/order.h"
+#include "core/table/table_view.h"
+
+namespace gpudict {
+
+// A batch of keys, with the bytes of those that the table holds already.
+struct Keys {
+  Sources sources;
+  uint64_t rows = 0;
+  const uint8_t* present = nullptr;
+  NumberOrder order;
+  bool are_words = true;
+
+  Keys() = default;
+  explicit Keys(const ColumnView& column, Cells stored = {})
+      : sources{stored, column.cells()},
+        rows(column.rows),
+        present(column.present),
+        order(column.type),
+        are_words(column.type.is_word()) {}
+
+  GPUDICT_HD bool Has(uint64_t row) const { return present == nullptr || present[row] != 0; }
+};
+
+// Both halves of the 128-bit product, folded: every bit of `a` reaches every bit of the result.
+GPUDICT_HD uint64_t FoldedProduct(uint64_t a, uint64_t b) {
+#ifdef __CUDA_ARCH__
+  return a * b ^ __umul64hi(a, b);
+#else
+  const auto product = static_cast<__uint128_t>(a) * b;
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+#endif
+}
+
+// The fractional bits of the golden ratio and of pi.
+GPUDICT_HD uint64_t Absorb(uint64_t state, uint64_t word) {
+  return FoldedProduct(state ^ word, 0x9E3779B97F4A7C15);
+}
+GPUDICT_HD uint64_t FinishHash(const TableView& table, uint64_t state) {
+  return FoldedProduct(state, 0x243F6A8885A308D3) & table.hash_mask;
+}
+
+template <typename W>
+class WordKey {
+ public:
+  using Word = W;
+
+  GPUDICT_HD static WordKey InBatch(const TableView& table, const Keys& keys, uint64_t row) {
+    return {table, static_cast<Word>(keys.order.Canonical(keys.sources.batch.Word(row)))};
+  }
+  GPUDICT_HD static WordKey InTable(const TableView& table, const Keys& /*keys*/, uint64_t slot) {
+    return {table, static_cast<Word>(table.key(slot))};
+  }
+
+  // What claims a slot.
+  GPUDICT_HD Word word() const { return spare_ ? 0 : word_; }
+  GPUDICT_HD Path path(const TableView& table) const { return {table, hash_, spare_}; }
+  // A slot holds this key if its word passes both tests. Only the second may read memory.
+  GPUDICT_HD bool Resembles(Word stored) const { return stored == word(); }
+  GPUDICT_HD bool Confirm(const Keys& /*keys*/, Word /*stored*/) const { return true; }
+
+ private:
+  GPUDICT_HD WordKey(const TableView& table, Word word)
+      : word_(word), hash_(FinishHash(table, Absorb(table.seed, word))), spare_(word == ~Word{0}) {}
+
+  Word word_;
+  uint64_t hash_;
+  bool spare_;
+};
+
+class BytesKey {
+ public:
+  using Word = uint64_t;
+
+  GPUDICT_HD static BytesKey InBatch(const TableView& table, const Keys& keys, uint64_t row) {
+    return {table, keys.sources.batch[row], kInBatch | row};
+  }
+  GPUDICT_HD static BytesKey InTable(const TableView& table, const Keys& keys, uint64_t slot) {
+    const uint64_t index = table.key(slot) & kIndexMask;
+    return {table, keys.sources.stored[index], index};
+  }
+
+  GPUDICT_HD Word word() const { return word_; }
+  GPUDICT_HD Path path(const TableView& table) const { return {table, hash_, false}; }
+  GPUDICT_HD bool Resembles(Word stored) const {
+    return ((stored ^ word_) & kTagMask) == 0 && stored != ~Word{0};
+  }
+  GPUDICT_HD bool Confirm(const Keys& keys, Word stored) const {
+    return Equal(bytes_, keys.sources[stored]);
+  }
+
+ private:
+  static constexpr uint64_t kTagMask = ~(kIndexMask | kInBatch);
+
+  GPUDICT_HD BytesKey(const TableView& table, Bytes bytes, uint64_t reference) : bytes_(bytes) {
+    uint64_t state = Absorb(table.seed, bytes.size);
+    for (uint32_t at = 0; at < bytes.size; at += 8) state = Absorb(state, bytes.WordAt(at));
+    hash_ = FinishHash(table, state);
+    // Not the high bits, which keys in one bucket share.
+    word_ = reference | (hash_ << 32 & kTagMask);
+  }
+
+  Bytes bytes_;
+  uint64_t hash_;
+  Word word_;
+};
+
+}  // namespace gpudict

@@ -1,0 +1,80 @@
+// A hash table of fixed capacity, operated on in bulk.
+#pragma once
+
+#include <cstdint>
+
+#include "core/table/keys.h"
+
+namespace gpudict {
+
+// Each is optional, and gets an entry a row.
+struct FindOutputs {
+  // 0 where the key is not found.
+  Words payloads;
+  Words slots;
+  uint8_t* found = nullptr;
+  // Unlike the opposite of `found`, 0 for a null key.
+  uint8_t* absent = nullptr;
+};
+
+struct ClaimOutputs {
+  Words slots;
+  // 1 for the one row, among those with a new key, that put it in the table.
+  uint8_t* claimed;
+};
+
+// Maps key words to payload words. Its work is ordered on its device, and one thread at a time may
+// use it. What the payloads mean, and when to grow, is up to the owner.
+class StaticMap {
+ public:
+  static constexpr uint64_t kMaxCapacity = uint64_t{1} << 33;
+
+  // `model` gives the word size and the hash. The capacity is rounded up to whole buckets.
+  static absl::StatusOr<StaticMap> Create(Device& device, TableView model, uint64_t capacity,
+                                          Space space = Space::kStored);
+  // A model with a seed that no one can guess.
+  static TableView RandomModel(uint32_t word_bytes);
+
+  const TableView& view() const { return view_; }
+  uint64_t size() const { return size_; }
+  uint64_t capacity() const { return view_.capacity(); }
+  uint64_t bytes() const { return storage_.size(); }
+
+  void Find(const Keys& keys, const FindOutputs& outputs) const;
+  // Find that also waits, and returns the number of rows that are absent.
+  uint64_t CountAbsent(const Keys& keys, const FindOutputs& outputs) const;
+
+  // Gives each key a slot, and returns how many were new. A new slot gets the payload of the row
+  // that claimed it, or all ones if `payloads` is empty. The keys have no nulls, and the new ones
+  // must leave a slot free.
+  uint64_t Claim(const Keys& keys, const Cells& payloads, const ClaimOutputs& outputs);
+
+  // Returns how many keys were removed.
+  uint64_t Erase(const Keys& keys);
+  void Clear();
+
+  // Moves the entries to new storage, which ends the holes that erases left. On failure the table
+  // is as it was. `keys` needs no rows.
+  absl::Status Rehash(const Keys& keys, uint64_t capacity);
+  // Drops the overflow bits of erased keys, without any new memory.
+  void RebuildOverflow(const Keys& keys);
+
+  // With the spare one.
+  uint64_t bucket_count() const { return uint64_t{view_.bucket_count} + 1; }
+  // The words in some buckets, as columns of the given types.
+  absl::StatusOr<Entries> List(uint64_t first_bucket, uint64_t buckets, Type key_type,
+                               std::optional<Type> payload_type) const;
+
+ private:
+  StaticMap(Device& device, Buffer storage, TableView view)
+      : device_(&device), storage_(std::move(storage)), view_(view) {}
+
+  void ClearOverflow();
+
+  Device* device_;
+  Buffer storage_;
+  TableView view_;
+  uint64_t size_ = 0;
+};
+
+}  // namespace gpudict
