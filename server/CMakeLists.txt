@@ -1,0 +1,40 @@
+find_package(OpenSSL REQUIRED)
+find_package(utf8_range CONFIG REQUIRED)
+
+add_library(gpudict_journal_proto STATIC)
+gpudict_add_protos(gpudict_journal_proto ${PROJECT_SOURCE_DIR} MESSAGES server/journal/record.proto)
+target_link_libraries(gpudict_journal_proto PUBLIC gpudict_proto)
+
+add_library(gpudict_server STATIC
+  catalog/catalog.cc
+  catalog/operation.cc
+  catalog/spec.cc
+  engine/call.cc
+  engine/commands.cc
+  engine/engine.cc
+  engine/input.cc
+  engine/row_batch.cc
+  engine/sequencer.cc
+  engine/stateless.cc
+  journal/database.cc
+  journal/receipts.cc
+  journal/snapshotter.cc
+  log.cc
+  rpc/access.cc
+  rpc/export_stream.cc
+  rpc/intake.cc
+  rpc/reply.cc
+  rpc/service.cc
+  server.cc
+  wire/packed.cc
+  wire/pieces.cc
+  wire/plain.cc
+  wire/types.cc)
+target_link_libraries(gpudict_server
+  PUBLIC gpudict_core gpudict_storage gpudict_journal_proto
+  PRIVATE absl::random_random gRPC::grpc++_reflection OpenSSL::Crypto spdlog::spdlog
+          utf8_range::utf8_validity)
+
+add_executable(gpudict-server main.cc)
+target_compile_definitions(gpudict-server PRIVATE GPUDICT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gpudict-server PRIVATE gpudict_server absl::log_initialize CLI11::CLI11)

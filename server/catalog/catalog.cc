@@ -1,0 +1,118 @@
+#include "server/catalog/catalog.h"
+
+#include "absl/strings/str_cat.h"
+#include "core/status.h"
+#include "server/catalog/spec.h"
+#include "server/journal/record.pb.h"
+
+namespace gpudict::server {
+
+v1::DictionarySpec Entry::Spec() const {
+  v1::DictionarySpec current = spec;
+  if (encoder != nullptr) {
+    current.mutable_encoder()->set_next_code(encoder->state().next_code);
+    current.mutable_encoder()->set_frozen(encoder->state().frozen);
+  }
+  return current;
+}
+
+void Entry::Describe(v1::DictionaryInfo& info) const {
+  const DictionaryStats stats = dictionary->stats();
+  info.set_name(name);
+  *info.mutable_spec() = Spec();
+  info.set_instance(instance);
+  info.set_size(stats.size);
+  info.set_capacity(stats.capacity);
+  info.set_occupancy(static_cast<double>(stats.size) / static_cast<double>(stats.capacity));
+  info.set_bytes(stats.bytes);
+  info.set_device(dictionary->entries().device().description());
+  info.set_rehashes(stats.rehashes);
+  info.set_calls(calls);
+  info.set_launches(launches);
+}
+
+Entry* Catalog::Named(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second.get();
+}
+
+Entry* Catalog::WithInstance(uint64_t instance) const {
+  const auto found = by_instance_.find(instance);
+  return found == by_instance_.end() ? nullptr : found->second;
+}
+
+absl::StatusOr<Entry*> Catalog::Get(std::string_view name, uint64_t instance) const {
+  Entry* entry = Named(name);
+  if (entry == nullptr) {
+    GPUDICT_RETURN_IF_ERROR(CheckName(name));
+    return Error(reason::kDictionaryNotFound,
+                 absl::StrCat("there is no dictionary named '", name,
+                              "'; create it, or list the ones there are"));
+  }
+  if (instance != 0 && instance != entry->instance) {
+    return Error(reason::kDictionaryReplaced,
+                 absl::StrCat("'", name,
+                              "' was dropped or replaced since it was opened, so nothing was "
+                              "written; open it again"));
+  }
+  return entry;
+}
+
+absl::Status Catalog::Apply(const journal::Record& record) {
+  if (record.has_created()) return Create(record.instance(), record.created());
+  Entry* entry = WithInstance(record.instance());
+  if (entry == nullptr) return absl::DataLossError("a record changes an unknown dictionary");
+  if (record.dropped()) {
+    Drop(*entry);
+  } else if (record.has_renamed()) {
+    Rename(*entry, record.renamed());
+  } else if (record.cleared()) {
+    entry->dictionary->Clear();
+    entry->refuses_import = true;
+  } else if (record.frozen() && entry->encoder != nullptr) {
+    entry->encoder->Freeze();
+    entry->refuses_import = true;
+  } else {
+    return absl::DataLossError("a record has a change that its dictionary cannot take");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Catalog::Create(uint64_t instance, const journal::Created& created) {
+  if (Named(created.name()) != nullptr || WithInstance(instance) != nullptr) {
+    return absl::DataLossError("a record creates a dictionary that exists");
+  }
+  GPUDICT_ASSIGN_OR_RETURN(MapOptions options, OptionsOf(created.spec()));
+  if (created.capacity() != 0) options.capacity = created.capacity();
+  options.expected_entries = created.entries();
+  auto entry = std::make_unique<Entry>(created.name(), instance, created.spec());
+  entry->refuses_import = created.refuses_import();
+  entry->position = created.captured_at();
+  if (created.spec().has_encoder()) {
+    GPUDICT_ASSIGN_OR_RETURN(std::unique_ptr<Encoder> encoder,
+                             Encoder::Create(device_, options, StateOf(created.spec().encoder())));
+    entry->encoder = encoder.get();
+    entry->dictionary = std::move(encoder);
+  } else {
+    GPUDICT_ASSIGN_OR_RETURN(std::unique_ptr<Map> map, Map::Create(device_, options));
+    entry->map = map.get();
+    entry->dictionary = std::move(map);
+  }
+  by_instance_[instance] = entry.get();
+  by_name_[created.name()] = std::move(entry);
+  return absl::OkStatus();
+}
+
+void Catalog::Drop(const Entry& entry) {
+  by_instance_.erase(entry.instance);
+  by_name_.erase(by_name_.find(entry.name));
+}
+
+void Catalog::Rename(const Entry& entry, const std::string& name) {
+  auto node = by_name_.extract(entry.name);
+  if (const Entry* replaced = Named(name)) Drop(*replaced);
+  node.key() = node.mapped()->name = name;
+  by_name_.insert(std::move(node));
+}
+
+}  // namespace gpudict::server

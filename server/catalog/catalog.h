@@ -1,0 +1,73 @@
+// The server's dictionaries, by name.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/dictionary/encoder.h"
+#include "gpudict/v1/dictionary.pb.h"
+
+namespace gpudict::journal {
+class Created;
+class Record;
+}  // namespace gpudict::journal
+
+namespace gpudict::server {
+
+struct Entry {
+  std::string name;
+  uint64_t instance = 0;
+  // As created. Spec() has an encoder's present state.
+  v1::DictionarySpec spec;
+  std::unique_ptr<Dictionary> dictionary;
+  // `dictionary` is one of these, and the other is null.
+  Map* map = nullptr;
+  Encoder* encoder = nullptr;
+  // Once an encoder has given out or erased a code, an imported one might clash with it.
+  bool refuses_import = false;
+  // Of the last log record that the contents reflect.
+  uint64_t position = 0;
+  uint64_t calls = 0;
+  uint64_t launches = 0;
+
+  bool is_durable() const { return !spec.volatile_(); }
+  const MapOptions& options() const { return dictionary->entries().options(); }
+  v1::DictionarySpec Spec() const;
+  void Describe(v1::DictionaryInfo& info) const;
+};
+
+// For one thread: the one that uses the device.
+class Catalog {
+ public:
+  static constexpr size_t kMaxDictionaries = 100'000;
+
+  using ByName = std::map<std::string, std::unique_ptr<Entry>, std::less<>>;
+
+  explicit Catalog(Device& device) : device_(device) {}
+
+  const ByName& by_name() const { return by_name_; }
+  // These give null if there is none.
+  Entry* Named(std::string_view name) const;
+  Entry* WithInstance(uint64_t instance) const;
+  // Unless `instance` is 0, the name must still belong to it.
+  absl::StatusOr<Entry*> Get(std::string_view name, uint64_t instance = 0) const;
+
+  // Makes any change but one to rows, for a call and again in recovery. Only creating can fail for
+  // want of memory; other failures mean that the record does not follow from the earlier ones.
+  absl::Status Apply(const journal::Record& record);
+
+ private:
+  absl::Status Create(uint64_t instance, const journal::Created& created);
+  void Drop(const Entry& entry);
+  void Rename(const Entry& entry, const std::string& name);
+
+  Device& device_;
+  ByName by_name_;
+  absl::flat_hash_map<uint64_t, Entry*> by_instance_;
+};
+
+}  // namespace gpudict::server

@@ -1,0 +1,29 @@
+#include "server/engine/call.h"
+
+#include "server/journal/record.pb.h"
+
+namespace gpudict::server {
+
+absl::StatusOr<Entry*> Call::Open(const Database& database) {
+  GPUDICT_ASSIGN_OR_RETURN(Entry * entry, database.catalog.Get(name, ticket.instance));
+  instance = entry->instance;
+  Reveals(entry->position);
+  return entry;
+}
+
+void Call::AddReceipt(journal::Record& record) const {
+  if (ticket.id.empty()) return;
+  journal::Receipt& receipt = *record.add_receipts();
+  receipt.set_writer(ticket.id);
+  receipt.set_sequence(ticket.sequence);
+  receipt.set_count(count);
+}
+
+uint64_t Call::max_result_bytes() const {
+  // In repeated fields, a byte can become eight.
+  if (keys.is_plain()) return kMaxMessageBytes / 8;
+  constexpr uint64_t kEnvelopeBytes = 1024;
+  return kMaxMessageBytes - kEnvelopeBytes - keys.column()->rows / 8;
+}
+
+}  // namespace gpudict::server

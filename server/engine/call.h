@@ -1,0 +1,64 @@
+// One call, from the handler through the worker to its reply.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "server/catalog/operation.h"
+#include "server/engine/input.h"
+#include "server/journal/database.h"
+#include "server/wire/slice.h"
+
+namespace gpudict::server {
+
+// A call's place among its writer's calls; see gpudict.v1.Writer. The ID is empty without a writer.
+struct Ticket {
+  std::string id;
+  uint64_t sequence = 0;
+  uint64_t acknowledged = 0;
+  uint64_t instance = 0;
+};
+
+struct Call {
+  // What is asked: an operation on rows, which can be merged with others, or else a command.
+  std::string name;
+  std::optional<Operation> operation;
+  bool return_values = false;
+  Input keys;
+  Input values;
+  std::function<absl::Status(Database&, Call&)> command;
+  Ticket ticket;
+
+  // Whether the caller has gone or its deadline has passed. May be empty.
+  std::function<bool()> is_abandoned;
+  // Called once, on any thread, when all that the reply shows is durable. May be empty.
+  std::function<void(const Call&)> finish;
+
+  // For the batcher.
+  std::string merge_key;
+  uint64_t bytes = 0;
+
+  // The outcome. A call that comes with an error is only put in its writer's order and refused.
+  absl::Status status;
+  // It was applied before, and `count` is from then.
+  bool is_repeat = false;
+  uint64_t count = 0;
+  Slice result;
+  Slice second_result;
+  // The dictionary that answered.
+  uint64_t instance = 0;
+  // Of the last log record that the reply could reveal.
+  uint64_t position = 0;
+
+  void Reveals(uint64_t record) { position = std::max(position, record); }
+
+  // The dictionary that the call names, whose contents the reply may show.
+  absl::StatusOr<Entry*> Open(const Database& database);
+  void AddReceipt(journal::Record& record) const;
+  // Of a result column, so that the reply stays within its limit.
+  uint64_t max_result_bytes() const;
+};
+
+}  // namespace gpudict::server

@@ -1,0 +1,160 @@
+#include "server/engine/commands.h"
+
+#include "absl/random/random.h"
+#include "absl/strings/str_cat.h"
+#include "server/catalog/spec.h"
+#include "server/journal/record.pb.h"
+#include "server/log.h"
+
+namespace gpudict::server {
+namespace {
+
+using Urgency = storage::Store::Urgency;
+
+// Applies `change`, and logs `durable_change` if there is one.
+absl::Status Commit(Database& database, Call& call, const journal::Record& change,
+                    std::optional<journal::Record> durable_change) {
+  if (!durable_change) return database.catalog.Apply(change);
+  const bool frees = durable_change->dropped() || durable_change->cleared();
+  GPUDICT_RETURN_IF_ERROR(database.Reserve(durable_change->ByteSizeLong(), 1,
+                                           frees ? Urgency::kFreesSpace : Urgency::kNormal));
+  GPUDICT_RETURN_IF_ERROR(database.catalog.Apply(change));
+  call.AddReceipt(*durable_change);
+  database.catalog_position = database.Append(*durable_change);
+  return absl::OkStatus();
+}
+
+absl::Status Commit(Database& database, Call& call, const Entry& entry, journal::Record change) {
+  change.set_instance(entry.instance);
+  return Commit(database, call, change, entry.is_durable() ? std::optional(change) : std::nullopt);
+}
+
+absl::Status CheckFree(const Catalog& catalog, std::string_view name) {
+  if (catalog.Named(name) == nullptr) return absl::OkStatus();
+  return Error(reason::kDictionaryExists,
+               absl::StrCat("a dictionary named '", name, "' exists; drop it or use another name"));
+}
+
+}  // namespace
+
+absl::Status Execute(Database& database, Call& call, const v1::CreateRequest& request,
+                     v1::CreateResponse& response) {
+  if (!call.is_repeat) {
+    GPUDICT_RETURN_IF_ERROR(CheckName(call.name));
+    absl::BitGen random;
+    journal::Record record;
+    journal::Created& created = *record.mutable_created();
+    created.set_name(call.name);
+    created.set_capacity(request.capacity());
+    GPUDICT_ASSIGN_OR_RETURN(*created.mutable_spec(), CompleteSpec(request.spec(), random));
+    GPUDICT_RETURN_IF_ERROR(CheckFree(database.catalog, call.name));
+    if (database.catalog.by_name().size() >= Catalog::kMaxDictionaries) {
+      return Error(reason::kLimitReached,
+                   absl::StrCat("a server holds at most ", Catalog::kMaxDictionaries,
+                                " dictionaries; drop some"));
+    }
+    call.count = absl::Uniform<uint64_t>(random, 1, UINT64_MAX);
+    record.set_instance(call.count);
+    GPUDICT_RETURN_IF_ERROR(Commit(
+        database, call, record, created.spec().volatile_() ? std::nullopt : std::optional(record)));
+  }
+  // A repeat may find the dictionary gone. Its writes are then refused, by the instance.
+  response.mutable_info()->set_name(call.name);
+  *response.mutable_info()->mutable_spec() = request.spec();
+  response.mutable_info()->set_instance(call.count);
+  if (const Entry* entry = database.catalog.WithInstance(call.count)) {
+    entry->Describe(*response.mutable_info());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Execute(Database& database, Call& call, const v1::DropRequest& /*request*/,
+                     v1::DropResponse& /*response*/) {
+  if (call.is_repeat) return absl::OkStatus();
+  GPUDICT_ASSIGN_OR_RETURN(const Entry* entry, call.Open(database));
+  journal::Record record;
+  record.set_dropped(true);
+  GPUDICT_RETURN_IF_ERROR(Commit(database, call, *entry, record));
+  LogInfo(absl::StrCat("dropped '", call.name, "'"));
+  return absl::OkStatus();
+}
+
+absl::Status Execute(Database& database, Call& call, const v1::ClearRequest& /*request*/,
+                     v1::ClearResponse& /*response*/) {
+  if (call.is_repeat) return absl::OkStatus();
+  GPUDICT_ASSIGN_OR_RETURN(const Entry* entry, call.Open(database));
+  journal::Record record;
+  record.set_cleared(true);
+  GPUDICT_RETURN_IF_ERROR(Commit(database, call, *entry, record));
+  LogInfo(absl::StrCat("cleared '", call.name, "'"));
+  return absl::OkStatus();
+}
+
+absl::Status Execute(Database& database, Call& call, const v1::FreezeRequest& /*request*/,
+                     v1::FreezeResponse& /*response*/) {
+  if (call.is_repeat) return absl::OkStatus();
+  GPUDICT_ASSIGN_OR_RETURN(const Entry* entry, call.Open(database));
+  if (entry->encoder == nullptr) {
+    return Error(reason::kUnsupportedOperation,
+                 absl::StrCat("'", call.name, "' is not an encoder, so it cannot be frozen"));
+  }
+  journal::Record record;
+  record.set_frozen(true);
+  return Commit(database, call, *entry, record);
+}
+
+absl::Status Execute(Database& database, Call& call, const v1::RenameRequest& request,
+                     v1::RenameResponse& /*response*/) {
+  if (call.is_repeat) return absl::OkStatus();
+  GPUDICT_ASSIGN_OR_RETURN(const Entry* entry, call.Open(database));
+  GPUDICT_RETURN_IF_ERROR(CheckName(request.new_name()));
+  if (!request.replace()) GPUDICT_RETURN_IF_ERROR(CheckFree(database.catalog, request.new_name()));
+  journal::Record record;
+  record.set_renamed(request.new_name());
+  const Entry* replaced = database.catalog.Named(request.new_name());
+  if (entry->is_durable() || replaced == nullptr || !replaced->is_durable()) {
+    return Commit(database, call, *entry, record);
+  }
+  // All that the disk sees of a volatile dictionary taking a name is the end of the old one.
+  record.set_instance(entry->instance);
+  journal::Record drop;
+  drop.set_instance(replaced->instance);
+  drop.set_dropped(true);
+  return Commit(database, call, record, drop);
+}
+
+absl::Status Execute(Database& database, Call& call, const v1::ListRequest& request,
+                     v1::ListResponse& response) {
+  constexpr uint64_t kPageBytes = 256 << 10;
+  const Catalog::ByName& entries = database.catalog.by_name();
+  uint64_t bytes = 0;
+  for (auto next = entries.lower_bound(request.page_token()); next != entries.end(); ++next) {
+    if (bytes >= kPageBytes) {
+      response.set_next_page_token(next->first);
+      break;
+    }
+    v1::DictionaryInfo& info = *response.add_dictionaries();
+    next->second->Describe(info);
+    call.Reveals(next->second->position);
+    bytes += info.ByteSizeLong();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Execute(Database& database, Call& call, const v1::InfoRequest& /*request*/,
+                     v1::InfoResponse& response) {
+  GPUDICT_ASSIGN_OR_RETURN(const Entry* entry, call.Open(database));
+  entry->Describe(*response.mutable_info());
+  return absl::OkStatus();
+}
+
+absl::Status Execute(Database& database, Call& call, const v1::RehashRequest& request,
+                     v1::RehashResponse& response) {
+  GPUDICT_ASSIGN_OR_RETURN(const Entry* entry, call.Open(database));
+  GPUDICT_RETURN_IF_ERROR(entry->dictionary->Rehash(
+      request.has_capacity() ? std::optional(request.capacity()) : std::nullopt));
+  entry->Describe(*response.mutable_info());
+  return absl::OkStatus();
+}
+
+}  // namespace gpudict::server

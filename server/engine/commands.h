@@ -1,0 +1,26 @@
+// The calls that manage dictionaries. Each runs on the worker, alone.
+#pragma once
+
+#include "gpudict/v1/service.pb.h"
+#include "server/engine/call.h"
+
+namespace gpudict::server {
+
+absl::Status Execute(Database& database, Call& call, const v1::CreateRequest& request,
+                     v1::CreateResponse& response);
+absl::Status Execute(Database& database, Call& call, const v1::DropRequest& request,
+                     v1::DropResponse& response);
+absl::Status Execute(Database& database, Call& call, const v1::ClearRequest& request,
+                     v1::ClearResponse& response);
+absl::Status Execute(Database& database, Call& call, const v1::FreezeRequest& request,
+                     v1::FreezeResponse& response);
+absl::Status Execute(Database& database, Call& call, const v1::RenameRequest& request,
+                     v1::RenameResponse& response);
+absl::Status Execute(Database& database, Call& call, const v1::ListRequest& request,
+                     v1::ListResponse& response);
+absl::Status Execute(Database& database, Call& call, const v1::InfoRequest& request,
+                     v1::InfoResponse& response);
+absl::Status Execute(Database& database, Call& call, const v1::RehashRequest& request,
+                     v1::RehashResponse& response);
+
+}  // namespace gpudict::server

@@ -1,0 +1,48 @@
+// A column of a request, on its way from the wire to the device.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "server/engine/meter.h"
+#include "server/wire/types.h"
+
+namespace gpudict::v1 {
+class Column;
+}  // namespace gpudict::v1
+
+namespace gpudict::server {
+
+class Input {
+ public:
+  Input() = default;
+
+  // Reads a packed column at once, on the caller's thread, and empties its buffers in `wire`. A
+  // plain one waits for Resolve, so `wire` must last until then.
+  static absl::StatusOr<Input> Read(Device& device, const Meter& meter, const v1::Column& wire,
+                                    Role role);
+
+  bool is_plain() const { return is_plain_; }
+  // Whether the request has nothing at all in its place.
+  bool is_blank() const { return is_plain_ && bytes_ == 0; }
+  uint64_t bytes() const { return bytes_; }
+
+  // Reads a plain column as `type`. Checks a packed one against it.
+  absl::Status Resolve(Device& device, const Meter& meter, std::optional<Type> type);
+  // Null until resolved.
+  const std::shared_ptr<const Column>& column() const { return column_; }
+  void Release() {
+    charge_.reset();
+    column_.reset();
+  }
+
+ private:
+  const v1::Column* wire_ = nullptr;
+  Role role_ = kValues;
+  bool is_plain_ = true;
+  uint64_t bytes_ = 0;
+  std::shared_ptr<void> charge_;
+  std::shared_ptr<const Column> column_;
+};
+
+}  // namespace gpudict::server

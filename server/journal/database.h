@@ -1,0 +1,33 @@
+// Everything that the server keeps, in memory and on disk.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "core/storage/store.h"
+#include "server/catalog/catalog.h"
+#include "server/journal/receipts.h"
+
+namespace gpudict::server {
+
+// For one thread at a time, except that any may wait for the store.
+struct Database {
+  // Recovers what the directory holds, even if that is more than the device's budget.
+  static absl::StatusOr<std::unique_ptr<Database>> Open(Device& device,
+                                                        storage::FileSystem& file_system,
+                                                        storage::StoreOptions options);
+
+  // Secures log space for a record with this many bytes of columns or spec, and receipts.
+  absl::Status Reserve(uint64_t bytes, uint64_t receipts, storage::Store::Urgency urgency) const;
+  // Returns the record's position.
+  uint64_t Append(const journal::Record& record) const;
+
+  Device& device;
+  Catalog catalog{device};
+  Receipts receipts;
+  std::unique_ptr<storage::Store> store;
+  // Of the last record that changed which names there are.
+  uint64_t catalog_position = 0;
+};
+
+}  // namespace gpudict::server

@@ -1,0 +1,133 @@
+#include "server/journal/snapshotter.h"
+
+#include <algorithm>
+#include <future>
+
+#include "core/dictionary/capture.h"
+#include "server/journal/record.pb.h"
+#include "server/log.h"
+#include "server/wire/packed.h"
+#include "server/wire/pieces.h"
+
+namespace gpudict::server {
+namespace {
+
+constexpr uint64_t kRecordBytes = 16 << 20;
+
+absl::Status Stopping() {
+  return Error(reason::kShuttingDown, "the server is stopping; ask again when it is back");
+}
+
+// The largest first: recovery then has the most room for it to grow in.
+std::vector<journal::Record> ListDurable(const Catalog& catalog) {
+  std::vector<const Entry*> entries;
+  for (const auto& [name, entry] : catalog.by_name()) {
+    if (entry->is_durable()) entries.push_back(entry.get());
+  }
+  std::ranges::sort(entries, std::greater(),
+                    [](const Entry* entry) { return entry->dictionary->stats().bytes; });
+  std::vector<journal::Record> records(entries.size());
+  for (size_t i = 0; i < entries.size(); ++i) {
+    records[i].set_instance(entries[i]->instance);
+    records[i].mutable_created()->set_name(entries[i]->name);
+    *records[i].mutable_created()->mutable_spec() = entries[i]->spec;
+  }
+  return records;
+}
+
+absl::StatusOr<Pieces> CaptureInto(const Database& database, journal::Record& record) {
+  journal::Created& created = *record.mutable_created();
+  const Entry* entry = database.catalog.WithInstance(record.instance());
+  if (entry == nullptr) {
+    // It stays as an empty shell, for the log to rename and drop.
+    created.set_captured_at(UINT64_MAX);
+    return Pieces();
+  }
+  *created.mutable_spec() = entry->Spec();
+  created.set_capacity(entry->options().capacity);
+  created.set_captured_at(database.store->last_position());
+  created.set_entries(entry->dictionary->stats().size);
+  created.set_refuses_import(entry->refuses_import);
+  GPUDICT_ASSIGN_OR_RETURN(std::vector<Entries> entries, Capture(entry->dictionary->entries(), {}));
+  return Pieces(std::move(entries));
+}
+
+}  // namespace
+
+struct Snapshotter::Plan {
+  std::unique_ptr<storage::SnapshotWriter> writer;
+  journal::Record receipts;
+  std::vector<journal::Record> dictionaries;
+};
+
+void Snapshotter::Request(Done done) {
+  if (stopping_) return done(Stopping());
+  requests_.push_back(std::move(done));
+}
+
+void Snapshotter::Poll() {
+  if (running_ || stopping_ || (requests_.empty() && !database_.store->WantsSnapshot())) return;
+  Join();
+  const auto finish = [requests = std::exchange(requests_, {})](const absl::Status& status) {
+    if (!status.ok() && !HasReason(status, reason::kShuttingDown)) {
+      LogWarning(absl::StrCat("a snapshot failed, and the log is kept: ", status.message()));
+    }
+    for (const Done& done : requests) done(status);
+  };
+  auto writer = database_.store->BeginSnapshot();
+  if (!writer.ok()) return finish(writer.status());
+  Plan plan{*std::move(writer), {}, ListDurable(database_.catalog)};
+  database_.receipts.Save(plan.receipts);
+  running_ = true;
+  thread_ = std::thread([this, finish, plan = std::move(plan)]() mutable {
+    const absl::Status status = Write(plan);
+    plan.writer.reset();
+    schedule_([this] { running_ = false; });
+    finish(status);
+  });
+}
+
+void Snapshotter::Stop() {
+  stopping_ = true;
+  for (const Done& done : std::exchange(requests_, {})) done(Stopping());
+}
+
+void Snapshotter::Join() {
+  if (thread_.joinable()) thread_.join();
+}
+
+absl::Status Snapshotter::Write(Plan& plan) {
+  if (!plan.receipts.receipts().empty()) {
+    GPUDICT_RETURN_IF_ERROR(plan.writer->Add(plan.receipts.SerializeAsCord()));
+  }
+  for (journal::Record& record : plan.dictionaries) {
+    GPUDICT_RETURN_IF_ERROR(WriteDictionary(*plan.writer, record));
+  }
+  return plan.writer->Commit();
+}
+
+absl::Status Snapshotter::WriteDictionary(storage::SnapshotWriter& writer,
+                                          journal::Record& record) {
+  if (stopping_) return Stopping();
+  const auto captured = std::make_shared<std::promise<absl::StatusOr<Pieces>>>();
+  auto future = captured->get_future();
+  schedule_([this, captured, &record] { captured->set_value(CaptureInto(database_, record)); });
+  GPUDICT_ASSIGN_OR_RETURN(Pieces pieces, future.get());
+  GPUDICT_RETURN_IF_ERROR(writer.Add(record.SerializeAsCord()));
+
+  const auto operation = record.created().spec().has_encoder() ? journal::Rows::OPERATION_IMPORT
+                                                               : journal::Rows::OPERATION_INSERT;
+  while (!pieces.empty()) {
+    if (stopping_) return Stopping();
+    const Pieces::Piece piece = pieces.Next(kRecordBytes);
+    journal::Rows& rows = *record.mutable_rows();
+    rows.set_operation(operation);
+    WritePacked(piece.keys, *rows.mutable_keys());
+    if (piece.values) WritePacked(piece.values, *rows.mutable_values());
+    GPUDICT_RETURN_IF_ERROR(writer.Add(record.SerializeAsCord()));
+    record.clear_rows();
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace gpudict::server

@@ -1,0 +1,100 @@
+// gpudict-server: flags, signals and the exit code.
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <iostream>
+
+#include "absl/log/initialize.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "server/log.h"
+#include "server/server.h"
+
+namespace gpudict::server {
+namespace {
+
+// As the XDG Base Directory Specification has it, where a relative path counts as none.
+std::string DefaultDataDirectory() {
+  const char* state = std::getenv("XDG_STATE_HOME");
+  if (state != nullptr && state[0] == '/') return absl::StrCat(state, "/gpudict");
+  const char* home = std::getenv("HOME");
+  return home != nullptr && home[0] == '/' ? absl::StrCat(home, "/.local/state/gpudict") : "";
+}
+
+void AddFlags(CLI::App& app, Options& options, std::string& log_level) {
+  const auto add = [&app](const std::string& name, auto& value, const std::string& help) {
+    const std::string variable = absl::StrReplaceAll(absl::AsciiStrToUpper(name), {{"-", "_"}});
+    return app.add_option("--" + name, value, help)
+        ->envname("GPUDICT_" + variable)
+        ->capture_default_str();
+  };
+  const CLI::AsSizeValue size(false);
+  add("listen", options.listen, "HOST:PORT; port 0 takes a free one");
+  add("data-dir", options.data_dir, "Where the log and snapshots are kept")
+      ->required(options.data_dir.empty());
+  add("device", options.device, "auto, cuda, cuda:N or cpu");
+  add("memory-budget", options.memory_budget,
+      "Device memory for dictionaries; 0 is 85% of the GPU's free memory, or half of the host's")
+      ->transform(size);
+  add("max-queued-bytes", options.max_queued_bytes, "Host memory for calls in progress")
+      ->transform(size);
+  add("snapshot-after", options.snapshot_after, "Log size from which snapshots are written")
+      ->transform(size);
+  add("tls-cert", options.tls_cert, "The server's certificate chain (PEM)");
+  add("tls-key", options.tls_key, "The server's private key (PEM)");
+  add("tls-client-ca", options.tls_client_ca, "Require client certificates signed by this CA");
+  add("token-file", options.token_file, "Read-write tokens, one a line")
+      ->envname("GPUDICT_WRITE_TOKEN_FILE");
+  add("read-token-file", options.read_token_file, "Read-only tokens, one a line");
+  app.add_flag("--insecure", options.insecure,
+               "Listen beyond loopback without TLS and authentication")
+      ->envname("GPUDICT_LISTEN_INSECURE");
+  add("log-level", log_level, "What to write to stderr")
+      ->check(CLI::IsMember({"info", "warning", "error", "off"}));
+}
+
+int Serve(const Options& options) {
+  // Blocked before any thread starts, so that only sigwait sees them.
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  std::atomic<bool> failed = false;
+  auto server = Server::Start(options, {.on_failure = [&failed](const absl::Status&) {
+                                failed = true;
+                                kill(getpid(), SIGTERM);
+                              }});
+  if (!server.ok()) {
+    std::cerr << "gpudict-server: " << server.status().message() << '\n';
+    return EXIT_FAILURE;
+  }
+  std::cout << "listening on " << (*server)->address() << '\n' << std::flush;
+  int signal = 0;
+  sigwait(&signals, &signal);
+  LogInfo("finishing the calls in progress");
+  server->reset();
+  return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+}  // namespace
+}  // namespace gpudict::server
+
+int main(int argc, char** argv) {
+  gpudict::server::Options options{.data_dir = gpudict::server::DefaultDataDirectory()};
+  std::string log_level = "info";
+  CLI::App app("Keeps key-value dictionaries on the GPU and serves them over gRPC.");
+  app.set_version_flag("--version", GPUDICT_VERSION);
+  gpudict::server::AddFlags(app, options, log_level);
+  CLI11_PARSE(app, argc, argv);
+  absl::InitializeLog();
+  gpudict::server::SetLogLevel(log_level);
+  return gpudict::server::Serve(options);
+}

@@ -1,0 +1,26 @@
+// Columns in the packed form: Arrow's buffers in `bytes` fields.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "gpudict/v1/column.pb.h"
+#include "server/wire/slice.h"
+#include "server/wire/types.h"
+
+namespace gpudict::server {
+
+inline bool IsPacked(const v1::Column& wire) {
+  return wire.element() != v1::ELEMENT_TYPE_UNSPECIFIED;
+}
+
+// Copies the buffers into Space::kHost and checks the copy. Any thread may call it.
+absl::StatusOr<Column> ReadPacked(Device& device, const v1::Column& wire, Role role);
+
+// `wire` refers to the slice's memory, and keeps it alive.
+void WritePacked(const Slice& slice, v1::Column& wire);
+
+// From a byte a row, 0 or 1, to a bit a row.
+std::string PackBits(const uint8_t* flags, uint64_t rows);
+
+}  // namespace gpudict::server
