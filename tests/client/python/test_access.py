@@ -39,7 +39,7 @@ def test_tokens(start_server, tmp_path, monkeypatch, name):
         reader.encode(["b"])
 
 
-def test_tls(start_server, pem):
+def test_tls(start_server, pem, monkeypatch):
     server = start_server("--tls-cert", pem / "server.crt", "--tls-key", pem / "server.key")
     right = {"tls_ca": pem / "server.crt", "tls_server_name": "server.test"}
     assert gpudict.connect(server.address, **right).list() == []
@@ -51,6 +51,8 @@ def test_tls(start_server, pem):
     ):
         with pytest.raises(errors.UnavailableError, match="TLS"):
             gpudict.connect(server.address, **wrong).list()
+    monkeypatch.setenv("SSL_CERT_FILE", str(pem / "server.crt"))
+    assert gpudict.connect(server.address, tls=True, tls_server_name="server.test").list() == []
 
 
 def test_mutual_tls_from_the_environment(start_server, pem, monkeypatch):

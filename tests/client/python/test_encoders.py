@@ -72,7 +72,7 @@ def test_a_failed_import_leaves_nothing(cutting_client, name):
         cutting_client.import_encoder(name, entries.to_reader(max_chunksize=200))
     assert refusal.value.row == 450
     assert "written" not in str(refusal.value)
-    assert not [other for other in cutting_client if other.startswith(name)]
+    assert not [other for other in cutting_client if other.startswith((name, ".staging"))]
 
 
 def test_import_replaces_only_when_told_to(client, name):

@@ -27,13 +27,12 @@ def test_a_failed_block_changes_nothing(client, name):
     with pytest.raises(errors.LengthMismatchError):
         refresh(client, name, [1], [])
     assert client[name].find([1]).to_pylist() == [10]
-    assert [other for other in client if other.startswith(name)] == [name]
+    assert [other for other in client if other.startswith((name, ".staging"))] == [name]
 
 
-def test_a_longest_name_can_be_replaced(client, name):
-    name = (name + "é" * 200).encode()[:255].decode(errors="ignore")
-    refresh(client, name, [1], [10], "int64", "int64")
-    assert len(client[name]) == 1
+def test_a_bad_name_is_refused_before_the_work(client):
+    with pytest.raises(errors.InvalidRequestError), client.replacing("x" * 256, "int64"):
+        pytest.fail("the block ran")
 
 
 def test_a_replaced_encoder_is_a_new_vocabulary(client, name):

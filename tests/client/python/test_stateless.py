@@ -3,13 +3,36 @@ import pyarrow as pa
 import pytest
 
 from gpudict import errors
+from support.key_vectors import exact
 
 
-def test_sort_is_stable_and_not_cut(cutting_client):
+def test_sort_is_stable(client):
     keys = np.random.default_rng(2).integers(-50, 50, 3000).astype(np.int16)
-    sorted_keys, rows = cutting_client.sort(keys, np.arange(3000))
+    sorted_keys, rows = client.sort(keys, np.arange(3000))
     assert sorted_keys == pa.array(np.sort(keys))
     np.testing.assert_array_equal(rows, np.argsort(keys, kind="stable"))
+
+
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize(
+    "choices",
+    [
+        pa.array([-128, -1, 0, 127], pa.int8()),
+        pa.array([0, 2**63, 2**64 - 1], pa.uint64()),
+        pa.array([np.nan, -np.nan, -np.inf, np.inf, -0.0, 0.0, -1.5]),
+        pa.array(["é", "a\0", "a", "Z", ""]),
+        pa.array([bytes(16), b"\xff" * 16, b"\x7f" * 16], pa.binary(16)),
+    ],
+    ids=lambda choices: str(choices.type),
+)
+def test_merged_runs_equal_one_sort(client, proxied, proxy, choices, descending):
+    keys = choices.take(np.random.default_rng(2).integers(0, len(choices), 30000))
+    merged, whole = (
+        c.sort(keys, np.arange(30000), descending=descending) for c in (proxied, client)
+    )
+    assert len(proxy.calls("Sort")) > 2
+    assert merged[1] == whole[1]
+    assert exact(merged[0]) == exact(whole[0])
 
 
 @pytest.mark.parametrize(
@@ -27,10 +50,10 @@ def test_sort_carries_vectors(client):
     assert values.to_pylist() == [[2, 3], [0.5, 1]]
 
 
-def test_sort_past_the_limit_is_refused_before_sending(proxied, proxy):
+def test_a_segment_past_the_limit_is_refused_before_sending(proxied, proxy):
     with pytest.raises(errors.LimitReachedError, match="256 MiB"):
-        proxied.sort(np.zeros((32 << 20) + 1, np.int64))
-    assert not proxy.calls("Sort")
+        proxied.encode_segments(np.zeros(33 << 20, np.int64), [0, 33 << 20])
+    assert not proxy.calls("EncodeSegments")
 
 
 def test_segments_equal_arrows_however_they_are_cut(cutting_client):

@@ -10,8 +10,8 @@ from typing_extensions import Unpack
 from gpudict import _settings, aio, errors
 from gpudict._blocking import Client, Dictionary
 from gpudict._info import EncoderInfo, Info
+from gpudict._segments import Segments
 from gpudict._session import Session
-from gpudict._stateless import Segments
 from gpudict._transport import BlockingTransport
 from gpudict.errors import GpudictError
 

@@ -18,7 +18,6 @@ SERVICE = "gpudict.v1.DictionaryService"
 MAX_MESSAGE_BYTES = 256 << 20
 MAX_KEY_BYTES = 64 << 10
 MAX_VALUE_BYTES = 1 << 20
-MAX_NAME_BYTES = 255
 
 
 def _load_classes() -> dict[str, Any]:

@@ -8,12 +8,12 @@ from typing import Any
 import pyarrow as pa
 from typing_extensions import Self
 
-from gpudict import _api, _convert, _export, _info, _pipeline, _stateless, _types, errors
+from gpudict import _api, _convert, _export, _info, _pipeline, _segments, _sort, _types, errors
 from gpudict._dictionary import AsyncDictionary
 from gpudict._info import Info
 from gpudict._inputs import ColumnLike
+from gpudict._segments import Segments
 from gpudict._session import Session
-from gpudict._stateless import Segments
 from gpudict._type_messages import to_message
 from gpudict._types import TypeLike
 
@@ -155,7 +155,7 @@ class AsyncClient:
         self, keys: ColumnLike, values: ColumnLike = None, *, descending: bool = False
     ) -> Any:
         """The keys, sorted stably; with `values`, a pair of the keys and their values."""
-        columns = await _stateless.sort(self._session, keys, values, descending)
+        columns = await _sort.sort(self._session, keys, values, descending)
         return columns[0] if values is None else tuple(columns)
 
     async def encode_segments(
@@ -167,7 +167,7 @@ class AsyncClient:
         max_dictionary_size: int | None = None,
     ) -> Segments:
         """Dictionary-encodes each of the segments column[offsets[i]:offsets[i + 1]] by itself."""
-        return await _stateless.encode_segments(
+        return await _segments.encode_segments(
             self._session, column, offsets, sorted=sort, max_dictionary_size=max_dictionary_size
         )
 
@@ -198,9 +198,12 @@ class AsyncClient:
     async def _staged(
         self, name: str, spec: _api.Message, capacity: int, *, replace: bool
     ) -> AsyncIterator[AsyncDictionary]:
-        suffix = f".incoming-{os.urandom(8).hex()}"
-        stem = name.encode()[: _api.MAX_NAME_BYTES - len(suffix)].decode(errors="ignore")
-        fresh = await self._create(stem + suffix, spec, capacity)
+        # Asked even when replacing, so that a name that is not valid fails before the work.
+        with suppress(errors.DictionaryNotFoundError):
+            await self._info(name)
+            if not replace:
+                raise errors.DictionaryExistsError(f"{name!r} exists; drop it, or set replace")
+        fresh = await self._create(f".staging-{os.urandom(16).hex()}", spec, capacity)
         try:
             yield fresh
             await fresh.rename(name, replace=replace)

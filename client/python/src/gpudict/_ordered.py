@@ -24,16 +24,20 @@ def to_signed(ordered: NDArray) -> NDArray:
     return little_endian
 
 
-def _number_bytes(numbers: NDArray) -> NDArray:
+def ranks(numbers: NDArray) -> NDArray:
+    """Unsigned integers in the order that `numbers` have as keys."""
     width = numbers.itemsize
     unsigned = np.dtype(f"u{width}")
     top = unsigned.type(1 << (8 * width - 1))
     if numbers.dtype.kind == "f":
         bits = np.where(np.isnan(numbers), numbers.dtype.type("nan"), numbers).view(unsigned)
-        bits = np.where(bits & top, ~bits, bits ^ top)
-    else:
-        bits = numbers.view(unsigned) ^ top if numbers.dtype.kind == "i" else numbers
-    return bits.astype(f">u{width}").view(np.uint8).reshape(-1, width)
+        return np.where(bits & top, ~bits, bits ^ top)
+    return numbers.view(unsigned) ^ top if numbers.dtype.kind == "i" else numbers
+
+
+def _number_bytes(numbers: NDArray) -> NDArray:
+    width = numbers.itemsize
+    return ranks(numbers).astype(f">u{width}").view(np.uint8).reshape(-1, width)
 
 
 def _numbers(ordered: NDArray, kind: pa.DataType) -> NDArray:

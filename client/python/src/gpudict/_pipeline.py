@@ -14,6 +14,7 @@ from gpudict._type_messages import physical_type
 from gpudict._wire import Reply
 
 _PIECES_A_CONNECTION = 2
+_LARGEST_PIECE_BYTES = _api.MAX_MESSAGE_BYTES - (1 << 20)
 # A guess: a reply that proves too large is asked for again in halves.
 _STRING_REPLY_BYTES = 32
 # These take as long as the data needs.
@@ -26,6 +27,9 @@ class Job:
     `instance` makes the job a write, to that dictionary or with 0 to whichever has the name.
     `reply_type` is the type of the reply's rows, if it has any.
     """
+
+    piece_scale = 1
+    """How many times larger than usual the pieces are."""
 
     def __init__(
         self,
@@ -99,8 +103,9 @@ class _Pipeline:
 
     def __init__(self, session: Session, job: Job) -> None:
         self._session, self._job = session, job
-        self._budget = session.settings.piece_bytes
-        self._window = self._widest = _PIECES_A_CONNECTION * session.settings.connections
+        self._budget = min(session.settings.piece_bytes * job.piece_scale, _LARGEST_PIECE_BYTES)
+        usual_window = _PIECES_A_CONNECTION * session.settings.connections
+        self._window = self._widest = max(usual_window // job.piece_scale, 2)
         self._writer = None if job.instance is None else session.take_writer()
         self._patience = Patience(session)
         self._unanswered: deque[_Piece] = deque()

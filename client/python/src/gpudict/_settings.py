@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias, TypedDict
@@ -110,14 +111,18 @@ def _token(options: Options) -> str | None:
 
 def _tls(options: Options) -> tuple[bytes | None, ...] | None:
     names = ("tls_ca", "tls_client_key", "tls_client_cert")
-    files = _, key, certificate = tuple(_file(options, name) for name in names)
+    files = roots, key, certificate = tuple(_file(options, name) for name in names)
     for name, content in zip(names, files, strict=True):
         if content is not None and b"-----BEGIN " not in content:
             raise SettingsError(f"the {name} {_setting(options, name)} is not a PEM file")
     if (key is None) != (certificate is None):
         raise SettingsError("tls_client_cert and tls_client_key go together; give both")
-    wanted = _switch(options, "tls") or any(files) or _setting(options, "tls_server_name")
-    return files if wanted else None
+    if not (_switch(options, "tls") or any(files) or _setting(options, "tls_server_name")):
+        return None
+    # Given no roots, grpcio trusts a list of its own, without those that the system has added.
+    if roots is None and (system_roots := ssl.get_default_verify_paths().cafile):
+        roots = Path(system_roots).read_bytes()
+    return roots, key, certificate
 
 
 def load(address: str | None, options: Options) -> Settings:
@@ -133,7 +138,7 @@ def load(address: str | None, options: Options) -> Settings:
         tls=_tls(options),
         tls_server_name=_setting(options, "tls_server_name"),
     )
-    for name, limit in {"timeout": 10**9, "connections": 32, "piece_bytes": 128 << 20}.items():
+    for name, limit in {"timeout": 10**9, "connections": 32, "piece_bytes": 64 << 20}.items():
         if not 0 < getattr(settings, name) <= limit:
             raise SettingsError(f"{name} must be above 0 and at most {limit}")
     exposed = settings.token and settings.tls is None and not is_loopback(settings.address)

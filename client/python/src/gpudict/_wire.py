@@ -114,8 +114,7 @@ def encode_request(
     runs = _splice(f"{method}Request", fields, packed)
     if sum(map(len, runs)) > _api.MAX_MESSAGE_BYTES:
         raise LimitReachedError(
-            f"one sort or segment may take at most {_api.MAX_MESSAGE_BYTES >> 20} MiB; "
-            "pass fewer rows"
+            f"one segment may take at most {_api.MAX_MESSAGE_BYTES >> 20} MiB; make it shorter"
         )
     return b"".join(runs)
 

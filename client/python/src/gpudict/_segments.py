@@ -1,4 +1,4 @@
-"""Sort and EncodeSegments, which use no dictionary."""
+"""Dictionary-encodes each segment of a column by itself."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -45,17 +45,6 @@ class Segments:
         )
 
 
-class _SortJob(Job):
-    """All rows are one unit, as a sort cannot be cut."""
-
-    def __init__(self, descending: bool, columns: dict[str, pa.Array]) -> None:
-        super().__init__("Sort", {"descending": descending}, columns)
-        self._rows, self.units = self.units, 1
-
-    def first_row(self, unit: int) -> int:
-        return unit * self._rows
-
-
 class _SegmentsJob(Job):
     """Each segment is a unit."""
 
@@ -72,19 +61,6 @@ class _SegmentsJob(Job):
     def piece_fields(self, start: int, stop: int) -> dict[str, Any]:
         offsets = self._bounds[start : stop + 1] - self._bounds[start]
         return {**self.fields, "offsets": offsets.tolist()}
-
-
-async def sort(
-    session: Session, keys: ColumnLike, values: ColumnLike, descending: bool
-) -> list[pa.Array]:
-    given = {"keys": keys} if values is None else {"keys": keys, "values": values}
-    columns = {role: prepare(role, data, None) for role, data in given.items()}
-    job = _SortJob(descending, {role: column.elements for role, column in columns.items()})
-    replies = await _pipeline.run(session, job)
-    return [
-        _mapping.from_physical(_wire.gather(replies, role), column.type)
-        for role, column in columns.items()
-    ]
 
 
 async def encode_segments(
