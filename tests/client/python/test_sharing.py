@@ -17,6 +17,9 @@ def add():
     counts.accumulate([0] * 100, [1] * 100)
 
 add()
+# A failed call leaves gRPC objects in a reference cycle.
+with gpudict.connect(sys.argv[1]) as closed:
+    assert "absent" not in closed
 children = [multiprocessing.get_context("fork").Process(target=add, daemon=True) for _ in range(3)]
 for child in children:
     child.start()

@@ -5,11 +5,13 @@ of BlockingTransport block and never suspend, so with it such a coroutine needs 
 """
 
 import asyncio
+import gc
 import os
 import time
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Coroutine, Hashable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import grpc
 
@@ -29,6 +31,8 @@ class Call(NamedTuple):
 
 class Transport(ABC):
     """Connections to one server, opened when first used."""
+
+    connected_since_fork: ClassVar[bool] = False
 
     def __init__(self, settings: Settings, api: Any) -> None:
         self._settings = settings
@@ -70,6 +74,7 @@ class Transport(ABC):
         key = (self._owner(), (piece or 0) % self._settings.connections)
         channel = self._channels.get(key)
         if channel is None:
+            Transport.connected_since_fork = True
             channel = self._channels.setdefault(key, self._settings.open_channel(self._api))
         return getattr(channel, shape)(f"/{_api.SERVICE}/{method}")
 
@@ -77,6 +82,7 @@ class Transport(ABC):
 class BlockingTransport(Transport):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings, grpc)
+        _blocking_transports.add(self)
 
     def _owner(self) -> Hashable:
         return os.getpid()
@@ -100,6 +106,23 @@ class BlockingTransport(Transport):
         self._closed = True
         for channel in self._take_channels():
             channel.close()
+
+
+_blocking_transports: weakref.WeakSet[BlockingTransport] = weakref.WeakSet()
+
+
+def _release_grpc() -> None:
+    """Some builds of gRPC, conda-forge's for one, work in a forked child only if none of their
+    objects was alive at the fork. Calls in progress keep their channels and go on."""
+    if Transport.connected_since_fork:
+        Transport.connected_since_fork = False
+        for transport in list(_blocking_transports):
+            transport.reconnect()
+        gc.collect()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_release_grpc)
 
 
 class AsyncioTransport(Transport):
