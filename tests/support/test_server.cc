@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "common/status_macros.h"
+#include "server/log.h"
 
 namespace gpudict::testing {
 
@@ -25,6 +26,7 @@ TemporaryDirectory::~TemporaryDirectory() {
 
 absl::StatusOr<std::unique_ptr<TestServer>> TestServer::Start(server::Options options,
                                                               server::Environment environment) {
+  server::SetLogLevel("warning");
   std::unique_ptr<TestServer> test_server(new TestServer);
   options.listen = "127.0.0.1:0";
   if (options.data_dir.empty()) options.data_dir = test_server->directory_.path() / "data";
