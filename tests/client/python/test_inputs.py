@@ -145,7 +145,7 @@ def test_a_null_in_a_vector_is_refused(data):
 def test_numbers_of_the_right_type_are_not_copied():
     vectors = np.ones((5, 4), np.float32)
     column = _inputs.prepare("values", vectors, _types.resolve("float32[4]"))
-    assert column.elements.values.buffers()[1].address == vectors.ctypes.data
+    assert column.rows().values.buffers()[1].address == vectors.ctypes.data
 
 
 def test_importing_gpudict_does_not_import_pandas():

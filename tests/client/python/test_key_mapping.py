@@ -75,7 +75,7 @@ def test_each_type_is_a_value_too(client, name, case):
 def test_every_nan_is_the_same_composite_part():
     nans = np.array([0x7FF8000000000000, 0xFFF8000000000001, 0x7FF0000000000001], np.uint64)
     column = _inputs.prepare("keys", {"x": nans.view(np.float64)}, _types.resolve("(x: float64)"))
-    assert hex_rows(column.elements) == ["fff8000000000000"] * 3
+    assert hex_rows(column.rows()) == ["fff8000000000000"] * 3
 
 
 @pytest.mark.parametrize("stored", [b"", b"\x80", b"\x80\x01a", b"\x80\x01a\0\0x"])

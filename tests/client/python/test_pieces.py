@@ -1,6 +1,7 @@
 """Large inputs are cut up, and act as if they were not."""
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import gpudict
@@ -23,6 +24,22 @@ def test_pieces_are_cut_by_bytes_with_the_reply_counted(proxied, proxy, name):
     assert sorted(call.request.keys.rows for call in proxy.calls("Find")) == [1, 3, 3, 3]
 
 
+@pytest.mark.parametrize("layout", [pa.string(), pa.large_string(), pa.binary()], ids=str)
+def test_chunks_of_any_length_and_replies_that_grow(cutting_client, name, layout):
+    keys = pa.array([f"{row}" * (1 + row // 50) for row in range(1000)], layout)
+    values = pa.array(["v" * (row * row // 1000) for row in range(1000)], layout)
+
+    def chunked(array, *cuts):
+        return pa.chunked_array(array[a:b] for a, b in zip((0, *cuts), (*cuts, 1000), strict=True))
+
+    table = cutting_client.create(name, key="string", value="string")
+    assert table.upsert(chunked(keys, 0, 1, 2, 500, 500, 1000), chunked(values, 333, 999)) == 1000
+    table.erase(keys[700:701])
+    expected = values.cast(pa.string()).to_pylist()
+    expected[700] = None
+    assert table.find(chunked(keys, 7)) == pa.array(expected)
+
+
 @pytest.mark.parametrize(
     ("keys", "values", "error"),
     [
@@ -30,6 +47,7 @@ def test_pieces_are_cut_by_bytes_with_the_reply_counted(proxied, proxy, name):
         (["a"] * 1000, [1] * 999 + [None], errors.NullNotAllowedError),
         (["a"] * 1000, [1] * 999 + [400], errors.TypeMismatchError),
         (["a"] * 999 + ["x" * 65537], [1] * 1000, errors.RowTooLargeError),
+        (pa.chunked_array([["a"] * 999, [None]]), [1] * 1000, errors.NullNotAllowedError),
     ],
 )
 def test_a_bad_row_is_refused_before_any_is_sent(proxied, proxy, name, keys, values, error):

@@ -8,13 +8,20 @@ import pyarrow as pa
 
 NDArray: TypeAlias = npt.NDArray[Any]
 
+_OFFSET_TYPES: dict[int, np.dtype[Any]] = {
+    pa.string().id: np.dtype(np.int32),
+    pa.binary().id: np.dtype(np.int32),
+    pa.large_string().id: np.dtype(np.int64),
+    pa.large_binary().id: np.dtype(np.int64),
+}
+
 
 def is_number(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
 
 
 def is_variable(kind: pa.DataType) -> bool:
-    return kind in (pa.large_string(), pa.large_binary())
+    return kind.id in _OFFSET_TYPES
 
 
 def dtype_of(number: pa.DataType) -> np.dtype[Any]:
@@ -46,12 +53,12 @@ def numbers(array: pa.Array, dtype: npt.DTypeLike | None = None) -> NDArray:
     return row_bytes(array).reshape(-1).view(dtype_of(array.type) if dtype is None else dtype)
 
 
-def offsets(array: pa.Array, dtype: npt.DTypeLike = np.int64) -> NDArray:
+def offsets(array: pa.Array) -> NDArray:
     """Where in `contents` each string begins, and where the last one ends."""
+    dtype = _OFFSET_TYPES[array.type.id]
     if len(array) == 0:
         return np.zeros(1, dtype)
-    width = np.dtype(dtype).itemsize
-    return np.frombuffer(array.buffers()[1], dtype, len(array) + 1, array.offset * width)
+    return np.frombuffer(array.buffers()[1], dtype, len(array) + 1, array.offset * dtype.itemsize)
 
 
 def contents(array: pa.Array) -> NDArray:

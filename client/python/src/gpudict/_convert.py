@@ -68,7 +68,7 @@ def _plain(array: pa.Array) -> pa.Array:
     if pa.types.is_string(kind) or pa.types.is_binary(kind):
         # Arrow's cast takes time for all the rows before a slice, too.
         bits = _arrays.bitmap(_arrays.validity(array))
-        buffers = bits, _arrays.offsets(array, np.int32).astype(np.int64), _arrays.contents(array)
+        buffers = bits, _arrays.offsets(array).astype(np.int64), _arrays.contents(array)
         return _arrays.from_buffers(_types.canonical(kind), len(array), *buffers)
     return array
 
@@ -112,19 +112,24 @@ def _composite(array: pa.Array, target: pa.DataType) -> pa.Array:
     return _arrays.make_struct(parts, target.names, _arrays.validity(array))
 
 
-def _chunks(column: pa.ChunkedArray, target: pa.DataType) -> pa.Array:
+def each_chunk(
+    column: pa.Array | pa.ChunkedArray, change: Callable[[pa.Array], pa.Array]
+) -> list[pa.Array]:
+    """What `change` makes of each of the column's chunks, of which there is at least one."""
+    if isinstance(column, pa.Array):
+        return [change(column)]
     chunks, start = [], 0
-    for chunk in column.chunks:
+    for chunk in column.chunks or [pa.nulls(0)]:
         with rows_renumbered(start.__add__):
-            chunks.append(convert(chunk, target))
+            chunks.append(change(chunk))
         start += len(chunk)
-    return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks or [pa.nulls(0, target)])
+    return chunks
 
 
 def convert(column: pa.Array | pa.ChunkedArray, target: pa.DataType) -> pa.Array:
     """`column` as an array of the canonical type `target`."""
     if isinstance(column, pa.ChunkedArray):
-        return _chunks(column, target)
+        return pa.concat_arrays(each_chunk(column, partial(convert, target=target)))
     if column.type == target and not pa.types.is_nested(target):
         return column
     array = _plain(column)

@@ -7,33 +7,33 @@ import numpy as np
 import pyarrow as pa
 from typing_extensions import Unpack
 
-from gpudict import _api, _arrays, _export, _info, _mapping, _pipeline, _types, _wire, errors
+from gpudict import _api, _arrays, _export, _info, _mapping, _pipeline, _types, errors
 from gpudict._arrays import NDArray
+from gpudict._column import Column
 from gpudict._export import Export, ExportOptions
 from gpudict._info import Identity, Info
 from gpudict._inputs import ColumnLike, prepare, reusable
-from gpudict._pipeline import Job
+from gpudict._pipeline import Answer, Job
 from gpudict._session import Patience, Session
-from gpudict._wire import Reply
 
 _T = TypeVar("_T")
 _READ_ATTEMPTS = 50
 _REDUCTIONS = {"sum": "REDUCTION_SUM", "min": "REDUCTION_MIN", "max": "REDUCTION_MAX"}
 
 
-def _inserted(replies: list[Reply]) -> int:
-    return sum(reply.fields.inserted for reply in replies)
+def _inserted(answer: Answer) -> int:
+    return sum(reply.inserted for reply in answer.replies)
 
 
 def _filled(values: pa.Array, kind: pa.DataType, default: Any) -> pa.Array:
     """Puts `default` in the null rows of elements that nothing else refers to."""
     if pa.types.is_fixed_size_list(kind) and np.ndim(default) == 0:
         default = [default] * kind.list_size
-    filler = prepare("default", [default], kind).elements
+    filler = prepare("default", [default], kind).rows()
     if (valid := _arrays.validity(values)) is None:
         return values
     if _arrays.is_variable(values.type):
-        return values.fill_null(filler[0])
+        return values.fill_null(filler.cast(values.type)[0])
     rows = _arrays.row_bytes(values)
     whole_row = f"V{rows.shape[1]}"
     rows.view(whole_row)[~valid, 0] = _arrays.row_bytes(filler).view(whole_row)[0, 0]
@@ -62,8 +62,8 @@ class AsyncDictionary:
     async def find_or_insert(self, keys: ColumnLike, values: ColumnLike) -> pa.Array:
         """Inserts, and returns the value that is now stored for each row."""
         kind = self._opened.value
-        replies = await self._put("Insert", keys, values, kind, return_values=True)
-        return _mapping.from_physical(_wire.gather(replies, "values"), kind)
+        answer = await self._put("Insert", keys, values, kind, return_values=True)
+        return _mapping.from_physical(answer.columns["values"], kind)
 
     async def upsert(self, keys: ColumnLike, values: ColumnLike = None) -> int:
         """Adds or overwrites, the last of duplicates winning. Returns how many keys were new."""
@@ -79,18 +79,19 @@ class AsyncDictionary:
 
     async def erase(self, keys: ColumnLike) -> int:
         """Removes keys, skipping nulls. Returns how many were present."""
-        column = prepare("keys", keys, self._opened.key, allow_nulls=True).elements
-        return sum(reply.fields.erased for reply in await self._write("Erase", {"keys": column}))
+        column = prepare("keys", keys, self._opened.key, allow_nulls=True)
+        answer = await self._write("Erase", {"keys": column})
+        return sum(reply.erased for reply in answer.replies)
 
     async def encode(self, keys: ColumnLike) -> pa.Array:
         """The int64 code of each key. New keys get new codes, in order of first appearance."""
-        column = prepare("keys", keys, self._opened.key, allow_nulls=True).elements
-        return _wire.gather(await self._write("Encode", {"keys": column}, pa.int64()), "codes")
+        column = prepare("keys", keys, self._opened.key, allow_nulls=True)
+        return (await self._write("Encode", {"keys": column}, pa.int64())).columns["codes"]
 
     async def find(self, keys: ColumnLike, default: Any = None) -> pa.Array:
         """The value or code of each key: null, or else `default`, where there is none."""
-        identity, replies = await self._read("Find", "keys", keys)
-        values = _wire.gather(replies, "values")
+        identity, answer = await self._read("Find", "keys", keys)
+        values = answer.columns["values"]
         if default is not None:
             values = _filled(values, identity.value, default)
         return _mapping.from_physical(values, identity.value)
@@ -110,15 +111,18 @@ class AsyncDictionary:
 
     async def contains(self, keys: ColumnLike) -> pa.Array:
         """A boolean for each key: whether it is present."""
-        _, replies = await self._read("Contains", "keys", keys)
+        _, answer = await self._read("Contains", "keys", keys)
         return pa.concat_arrays(
-            [_arrays.from_buffers(pa.bool_(), r.rows, None, r.fields.bitmap) for r in replies]
+            [
+                _arrays.from_buffers(pa.bool_(), rows, None, reply.bitmap)
+                for rows, reply in zip(answer.piece_units, answer.replies, strict=True)
+            ]
         )
 
     async def decode(self, codes: ColumnLike) -> pa.Array:
         """The key of each code, or null where there is none."""
-        identity, replies = await self._read("Decode", "codes", codes)
-        return _mapping.from_physical(_wire.gather(replies, "keys"), identity.key)
+        identity, answer = await self._read("Decode", "codes", codes)
+        return _mapping.from_physical(answer.columns["keys"], identity.key)
 
     async def export(self, **options: Unpack[ExportOptions]) -> pa.Table:
         """The entries of one point in time, in the columns `key` and `value`."""
@@ -165,10 +169,10 @@ class AsyncDictionary:
     async def _write(
         self,
         method: str,
-        columns: dict[str, pa.Array] | None = None,
+        columns: dict[str, Column] | None = None,
         reply: pa.DataType | None = None,
         **fields: Any,
-    ) -> list[Reply]:
+    ) -> Answer:
         fields["name"] = self.name
         job = Job(method, fields, columns, instance=self._opened.instance, reply_type=reply)
         return await _pipeline.run(self._session, job)
@@ -180,11 +184,11 @@ class AsyncDictionary:
         values: ColumnLike,
         reply: pa.DataType | None = None,
         **fields: Any,
-    ) -> list[Reply]:
-        columns = {"keys": prepare("keys", keys, self._opened.key).elements}
+    ) -> Answer:
+        columns = {"keys": prepare("keys", keys, self._opened.key)}
         if values is not None:
             role = "codes" if method == "Import" else "values"
-            columns[role] = prepare(role, values, self._opened.value).elements
+            columns[role] = prepare(role, values, self._opened.value)
         return await self._write(method, columns, reply, **fields)
 
     async def _refresh(self) -> _api.Message:
@@ -208,17 +212,17 @@ class AsyncDictionary:
             f"{self.name!r} was replaced during each of {_READ_ATTEMPTS} reads; pass fewer rows"
         )
 
-    async def _read(self, method: str, role: str, data: ColumnLike) -> tuple[Identity, list[Reply]]:
+    async def _read(self, method: str, role: str, data: ColumnLike) -> tuple[Identity, Answer]:
         data = reusable(data)
 
-        async def attempt(expected: Identity) -> tuple[Identity, list[Reply]] | None:
+        async def attempt(expected: Identity) -> tuple[Identity, Answer] | None:
             given = pa.int64() if method == "Decode" else expected.key
             wanted = {"Find": expected.value, "Decode": expected.key}.get(method)
-            columns = {role: prepare(role, data, given, allow_nulls=True).elements}
+            columns = {role: prepare(role, data, given, allow_nulls=True)}
             job = Job(method, {"name": self.name}, columns, reply_type=wanted)
-            replies = await _pipeline.run(self._session, job)
-            if all(reply.fields.instance == expected.instance for reply in replies):
-                return expected, replies
+            answer = await _pipeline.run(self._session, job)
+            if all(reply.instance == expected.instance for reply in answer.replies):
+                return expected, answer
             return None
 
         return await self._follow(attempt)

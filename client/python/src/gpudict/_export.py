@@ -37,7 +37,7 @@ def encode_request(name: str, key: pa.DataType, options: ExportOptions) -> bytes
         "limit": options.get("limit"),
     }
     bounds = {
-        bound: _inputs.prepare("keys", [options.get(bound)], key).elements
+        bound: _inputs.prepare("keys", [options.get(bound)], key).rows()
         for bound in ("from_key", "to_key")
         if options.get(bound) is not None
     }
@@ -98,8 +98,9 @@ class Export:
         reply = await self._receive()
         if reply is None:
             raise StopAsyncIteration
+        # The copy aligns the buffers.
         columns = [
-            _mapping.from_physical(_wire.gather([reply], f"{name}s"), kind)
+            _mapping.from_physical(pa.concat_arrays([reply.columns[f"{name}s"]]), kind)
             for name, kind in self._types.items()
         ]
         return pa.record_batch(columns, schema=self.schema)

@@ -3,21 +3,19 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
-from gpudict import _api, _arrays, _convert, _lists, _mapping, errors
+from gpudict import _api, _arrays, _convert, _lists, _mapping, _types, errors
 from gpudict._arrays import NDArray
+from gpudict._column import Column
 
 ColumnLike: TypeAlias = Any
 """A list, or a NumPy, Arrow, pandas or Polars column. For composite keys, also a table."""
 
-
-class Column(NamedTuple):
-    type: pa.DataType
-    elements: pa.Array
+_BLOCK_ROWS = 128
 
 
 def _from_parts(parts: list[tuple[str, ColumnLike]], target: pa.DataType | None) -> pa.Array:
@@ -142,12 +140,14 @@ def _check(elements: pa.Array, limit: int, allow_nulls: bool) -> None:
     if valid is not None and not allow_nulls:
         row = _arrays.first(~valid)
         raise errors.NullNotAllowedError("null is not allowed here; drop or fill the row", row)
-    if _arrays.is_variable(elements.type):
-        offsets = _arrays.offsets(elements)
-        if offsets[-1] - offsets[0] > limit:
-            long = np.diff(offsets) > limit
-            if (row := _arrays.first(long if valid is None else long & valid)) is not None:
-                raise errors.RowTooLargeError(f"this is longer than the limit, {limit} bytes", row)
+    if not _arrays.is_variable(elements.type):
+        return
+    offsets = _arrays.offsets(elements)
+    # If no block of rows is too long, no row is.
+    if np.diff(offsets[::_BLOCK_ROWS], append=offsets[-1]).max() > limit:
+        long = np.diff(offsets) > limit
+        if (row := _arrays.first(long if valid is None else long & valid)) is not None:
+            raise errors.RowTooLargeError(f"this is longer than the limit, {limit} bytes", row)
 
 
 def prepare(
@@ -158,11 +158,19 @@ def prepare(
     `role` names the column in errors. Only "keys" are mapped as keys.
     """
     is_key = role == "keys"
+    limit = _api.MAX_KEY_BYTES if is_key else _api.MAX_VALUE_BYTES
+
+    def to_elements(kind: pa.DataType, chunk: pa.Array) -> pa.Array:
+        # A string's offsets are widened later, a piece at a time.
+        if not (_arrays.is_variable(chunk.type) and _types.canonical(chunk.type) == kind):
+            chunk = _mapping.to_physical(_convert.convert(chunk, kind), is_key=is_key)
+        _check(chunk, limit, allow_nulls)
+        return chunk
+
     try:
-        array = read(data, target)
-        elements = _mapping.to_physical(array, is_key=is_key)
-        _check(elements, _api.MAX_KEY_BYTES if is_key else _api.MAX_VALUE_BYTES, allow_nulls)
+        column = _to_arrow(data, target)
+        kind = _convert.own_type(column) if target is None else target
+        return Column(kind, _convert.each_chunk(column, partial(to_elements, kind)))
     except errors.InvalidInputError as error:
         error.detail = f"{role}: {error.detail}"
         raise
-    return Column(array.type, elements)

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from gpudict import _api, _arrays, _wire, errors
+from gpudict._collector import Collector
+from gpudict._column import Column
 from gpudict._session import Patience, Session, Writer
 from gpudict._transport import Call
 from gpudict._type_messages import physical_type
-from gpudict._wire import Reply
 
 _PIECES_A_CONNECTION = 2
 _LARGEST_PIECE_BYTES = _api.MAX_MESSAGE_BYTES - (1 << 20)
@@ -35,7 +36,7 @@ class Job:
         self,
         method: str,
         fields: Mapping[str, Any],
-        columns: Mapping[str, pa.Array] | None = None,
+        columns: Mapping[str, Column] | None = None,
         *,
         instance: int | None = None,
         reply_type: pa.DataType | None = None,
@@ -47,17 +48,11 @@ class Job:
             counts = " but ".join(f"{length} {name}" for name, length in lengths.items())
             raise errors.LengthMismatchError(f"there are {counts}; give one of each a row")
         self.units = max(lengths.values(), default=0)
-        self._offsets, self._row_bytes = [], 0
-        for column in self.columns.values():
-            if _arrays.is_variable(column.type):
-                self._offsets.append(_arrays.offsets(column))
-                self._row_bytes += self._offsets[-1].itemsize
-            else:
-                self._row_bytes += _arrays.row_width(column.type)
+        self._reply_row_bytes = 0
         if reply_type is not None:
             stored = physical_type(reply_type, is_key=False)
-            is_string = _arrays.is_variable(stored)
-            self._row_bytes += _STRING_REPLY_BYTES if is_string else _arrays.row_width(stored)
+            is_text = _arrays.is_variable(stored)
+            self._reply_row_bytes = _STRING_REPLY_BYTES if is_text else _arrays.row_width(stored)
 
     def first_row(self, unit: int) -> int:
         return unit
@@ -65,7 +60,8 @@ class Job:
     def bytes_before(self, unit: int) -> int:
         """The bytes that the units before this one take, in requests and replies together."""
         row = self.first_row(unit)
-        return row * self._row_bytes + sum(int(ends[row] - ends[0]) for ends in self._offsets)
+        request = sum(column.bytes_before(row) for column in self.columns.values())
+        return request + row * self._reply_row_bytes
 
     def cut(self, start: int, budget: int) -> int:
         """Where the piece that begins at `start` ends."""
@@ -82,9 +78,18 @@ class Job:
         fields = self.piece_fields(start, stop)
         if writer is not None:
             fields["writer"] = writer
-        first, rows = self.first_row(start), self.first_row(stop) - self.first_row(start)
-        columns = {name: column.slice(first, rows) for name, column in self.columns.items()}
+        start, stop = self.first_row(start), self.first_row(stop)
+        columns = {name: column.rows(start, stop) for name, column in self.columns.items()}
         return _wire.encode_request(self.method, fields, columns)
+
+
+class Answer(NamedTuple):
+    """For each piece, of which there is at least one, its reply's small fields and its size."""
+
+    replies: list[_api.Message]
+    piece_units: list[int]
+    # Each column of the replies, in one piece.
+    columns: dict[str, pa.Array]
 
 
 class _Piece(NamedTuple):
@@ -109,10 +114,12 @@ class _Pipeline:
         self._writer = None if job.instance is None else session.take_writer()
         self._patience = Patience(session)
         self._unanswered: deque[_Piece] = deque()
-        self._replies: list[Reply] = []
+        self._replies: list[_api.Message] = []
+        self._piece_units: list[int] = []
+        self._collectors: dict[str, Collector] = {}
         self._done = 0
 
-    async def run(self) -> list[Reply]:
+    async def run(self) -> Answer:
         try:
             while not self._replies or self._done < self._job.units:
                 await self._advance()
@@ -125,7 +132,8 @@ class _Pipeline:
             self._cancel()
         if self._writer:
             self._session.return_writer(self._writer)
-        return self._replies
+        columns = {name: collector.finish() for name, collector in self._collectors.items()}
+        return Answer(self._replies, self._piece_units, columns)
 
     def _cancel(self) -> None:
         while self._unanswered:
@@ -171,13 +179,21 @@ class _Pipeline:
             await self._patience.wait_or_raise(error)
         else:
             assert reply is not None
-            rows = self._job.first_row(piece.stop) - self._job.first_row(self._done)
-            self._replies.append(Reply(reply.fields, reply.columns, rows))
-            self._done = self._unanswered.popleft().stop
-            self._window = min(2 * self._window, self._widest)
-            self._patience = Patience(self._session)
-            if self._writer:
-                self._writer.acknowledged += 1
+            self._accept(reply)
+
+    def _accept(self, reply: _wire.Reply) -> None:
+        start, self._done = self._done, self._unanswered.popleft().stop
+        self._replies.append(reply.fields)
+        self._piece_units.append(self._done - start)
+        for name, column in reply.columns.items():
+            if name not in self._collectors:
+                rows = self._job.first_row(self._job.units)
+                self._collectors[name] = Collector(column.type, rows)
+            self._collectors[name].append(column)
+        self._window = min(2 * self._window, self._widest)
+        self._patience = Patience(self._session)
+        if self._writer:
+            self._writer.acknowledged += 1
 
     def _start_over(self, *, new_writer: bool) -> None:
         self._cancel()
@@ -187,8 +203,7 @@ class _Pipeline:
             self._writer = Writer()
 
 
-async def run(session: Session, job: Job) -> list[Reply]:
-    """The replies to the job's pieces, in order. There is always at least one."""
+async def run(session: Session, job: Job) -> Answer:
     return await _Pipeline(session, job).run()
 
 
@@ -196,5 +211,4 @@ async def call(
     session: Session, method: str, *, instance: int | None = None, **fields: Any
 ) -> _api.Message:
     """The reply to a request that has no rows. `instance` is as for a Job."""
-    (reply,) = await run(session, Job(method, fields, instance=instance))
-    return reply.fields
+    return (await run(session, Job(method, fields, instance=instance))).replies[0]

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gpudict import _arrays, _mapping, _pipeline, _wire
+from gpudict import _arrays, _mapping, _pipeline
 from gpudict._arrays import NDArray
+from gpudict._column import Column
 from gpudict._inputs import ColumnLike, prepare
 from gpudict._pipeline import Job
 from gpudict._session import Session
@@ -48,7 +49,7 @@ class Segments:
 class _SegmentsJob(Job):
     """Each segment is a unit."""
 
-    def __init__(self, fields: dict[str, Any], keys: pa.Array, offsets: NDArray) -> None:
+    def __init__(self, fields: dict[str, Any], keys: Column, offsets: NDArray) -> None:
         super().__init__("EncodeSegments", fields, {"keys": keys}, reply_type=pa.int32())
         self._bounds, self.units = offsets, len(offsets) - 1
 
@@ -67,16 +68,16 @@ async def encode_segments(
     session: Session, keys: ColumnLike, offsets: ColumnLike, **fields: Any
 ) -> Segments:
     column = prepare("keys", keys, None, allow_nulls=True)
-    bounds = _arrays.numbers(prepare("offsets", offsets, pa.int64()).elements).copy()
-    rows = len(column.elements)
+    bounds = _arrays.numbers(prepare("offsets", offsets, pa.int64()).rows()).copy()
+    rows = len(column)
     if len(bounds) == 0 or bounds[0] != 0 or bounds[-1] != rows or (bounds[1:] < bounds[:-1]).any():
         raise InvalidRequestError(f"offsets must rise from 0 to the number of rows, {rows}")
-    replies = await _pipeline.run(session, _SegmentsJob(fields, column.elements, bounds))
-    sizes = [np.diff(np.array(reply.fields.dictionary_offsets, np.int64)) for reply in replies]
+    answer = await _pipeline.run(session, _SegmentsJob(fields, column, bounds))
+    sizes = [np.diff(np.array(reply.dictionary_offsets, np.int64)) for reply in answer.replies]
     return Segments(
-        dictionaries=_mapping.from_physical(_wire.gather(replies, "dictionaries"), column.type),
+        dictionaries=_mapping.from_physical(answer.columns["dictionaries"], column.type),
         dictionary_offsets=np.cumsum(np.concatenate([np.zeros(1, np.int64), *sizes])),
-        indices=_wire.gather(replies, "indices"),
+        indices=answer.columns["indices"],
         offsets=bounds,
-        encoded=np.concatenate([np.array(reply.fields.encoded, bool) for reply in replies]),
+        encoded=np.concatenate([np.array(reply.encoded, bool) for reply in answer.replies]),
     )

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpudict import _arrays, _mapping, _ordered, _pipeline, _wire
+from gpudict import _arrays, _mapping, _ordered, _pipeline
 from gpudict._arrays import NDArray
 from gpudict._inputs import ColumnLike, prepare
 from gpudict._session import Session
@@ -32,10 +32,9 @@ async def sort(
 ) -> list[pa.Array]:
     given = {"keys": keys} if values is None else {"keys": keys, "values": values}
     columns = {role: prepare(role, data, None) for role, data in given.items()}
-    elements = {role: column.elements for role, column in columns.items()}
-    replies = await _pipeline.run(session, _SortJob("Sort", {"descending": descending}, elements))
-    elements = {role: _wire.gather(replies, role) for role in columns}
-    if len(replies) > 1:
+    answer = await _pipeline.run(session, _SortJob("Sort", {"descending": descending}, columns))
+    elements = answer.columns
+    if len(answer.replies) > 1:
         order = _merge_order(elements["keys"], descending)
         elements = {role: runs.take(order) for role, runs in elements.items()}
     return [_mapping.from_physical(elements[role], columns[role].type) for role in columns]

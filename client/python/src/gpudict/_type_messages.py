@@ -12,7 +12,10 @@ _ELEMENTS = {f"ELEMENT_TYPE_{name.upper()}": kind for name, kind in _types.NUMBE
     "ELEMENT_TYPE_BINARY": pa.large_binary(),
     "ELEMENT_TYPE_ID128": _types.ID128,
 }
-_ELEMENT_NAMES = {kind: name for name, kind in _ELEMENTS.items()}
+_ELEMENT_NAMES = {kind: name for name, kind in _ELEMENTS.items()} | {
+    pa.string(): "ELEMENT_TYPE_STRING",
+    pa.binary(): "ELEMENT_TYPE_BINARY",
+}
 _UNITS = {
     "UNIT_SECOND": "s",
     "UNIT_MILLISECOND": "ms",

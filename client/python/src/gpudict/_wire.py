@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from gpudict import _api, _arrays
@@ -23,8 +24,6 @@ class Reply(NamedTuple):
 
     fields: _api.Message
     columns: dict[str, pa.Array]
-    # How many rows the request had.
-    rows: int = 0
 
 
 @cache
@@ -90,7 +89,7 @@ def _pack(array: pa.Array) -> list[Any]:
         offsets = _arrays.offsets(array)
         buffers = {
             "data": [_arrays.contents(array)[offsets[0] : offsets[-1]]],
-            "offsets": [(offsets - offsets[0]).view("u1")],
+            "offsets": [np.subtract(offsets, offsets[0], dtype=np.int64).view(np.uint8)],
         }
     else:
         buffers = {"data": [_arrays.row_bytes(array).reshape(-1)]}
@@ -122,8 +121,3 @@ def encode_request(
 def decode_reply(method: str, data: bytes) -> Reply:
     fields, bulk = _split(f"{method}Response", memoryview(data))
     return Reply(fields, {name: _unpack(column) for name, column in bulk.items()})
-
-
-def gather(replies: list[Reply], column: str) -> pa.Array:
-    """One aligned array, with buffers of its own, of a column of all the replies."""
-    return pa.concat_arrays([reply.columns[column] for reply in replies])
