@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <system_error>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
@@ -115,6 +116,19 @@ absl::StatusOr<Names> ChooseNames(const Client& client, const std::filesystem::p
   return names;
 }
 
+// Codes that the live encoder gave out since the backup may be in use, so they stay spent.
+absl::StatusOr<Spec> SpecToRestore(const Client& client, const Info& saved) {
+  Spec spec = saved.spec;
+  if (!spec.encoder) return spec;
+  const absl::StatusOr<Info> live = client.GetInfo(saved.name);
+  if (absl::IsNotFound(live.status())) return spec;
+  GPUDICT_RETURN_IF_ERROR(live.status());
+  if (live->spec.encoder && live->spec.encoder->uuid == spec.encoder->uuid) {
+    spec.encoder->next_code = std::max(spec.encoder->next_code, live->spec.encoder->next_code);
+  }
+  return spec;
+}
+
 // Slots that take all the entries without growing.
 uint64_t CapacityFor(const Info& info) {
   if (info.size == 0 || !(info.spec.max_occupancy >= 0.1)) return 0;
@@ -161,13 +175,19 @@ absl::StatusOr<std::vector<Info>> VerifyBackup(const std::filesystem::path& path
 
 absl::StatusOr<std::vector<Info>> Restore(const Client& client, const std::filesystem::path& path,
                                           const RestoreOptions& options) {
+  if (std::error_code ignored; std::filesystem::is_other(path, ignored)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("cannot restore from ", path.string(),
+                     ", since a backup is read twice; save it to an ordinary file first"));
+  }
   GPUDICT_ASSIGN_OR_RETURN(const Names names, ChooseNames(client, path, options));
   std::vector<Staging> staged;
   bool skipping = false;
   const auto begin = [&](const Info& info) -> absl::Status {
     skipping = !names.contains(info.name);
     if (skipping) return absl::OkStatus();
-    GPUDICT_ASSIGN_OR_RETURN(Staging staging, Staging::Begin(client, info.name, info.spec,
+    GPUDICT_ASSIGN_OR_RETURN(const Spec spec, SpecToRestore(client, info));
+    GPUDICT_ASSIGN_OR_RETURN(Staging staging, Staging::Begin(client, info.name, spec,
                                                              options.replace, CapacityFor(info)));
     staged.push_back(std::move(staging));
     return absl::OkStatus();

@@ -61,7 +61,7 @@ absl::Status Dictionary::Read(const Column& input, const Type& type, uint64_t re
   Job job{.reply_bytes_per_row = reply_bytes_per_row};
   GPUDICT_ASSIGN_OR_RETURN(job.input.keys, PrepareKeys(input, type));
   Backoff backoff(state_->transport->options().retry_for);
-  while (true) {
+  for (bool first_try = true;; first_try = false) {
     const uint64_t expected = state_->readable;
     bool other_instance = false;
     begin();
@@ -75,7 +75,7 @@ absl::Status Dictionary::Read(const Column& input, const Type& type, uint64_t re
     GPUDICT_ASSIGN_OR_RETURN(const Info now, GetInfo());
     if (!other_instance && now.instance == expected) return status;
     state_->readable = now.instance;
-    GPUDICT_RETURN_IF_ERROR(backoff.Pause(state_->Replaced()));
+    if (!first_try) GPUDICT_RETURN_IF_ERROR(backoff.Pause(state_->Replaced()));
   }
 }
 

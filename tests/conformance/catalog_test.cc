@@ -123,7 +123,7 @@ TEST_P(Conformance, VolatileReplacementLeavesNothingAfterARestart) {
   EXPECT_TRUE(NamesOn(client()).empty());
 }
 
-TEST_P(Conformance, EachProcessorReadsTheFilesOfTheCpu) {
+TEST_P(Conformance, ProcessorsReadEachOthersFiles) {
   UseOwnServer();
   const Dictionary encoder = Create(EncoderOf("string"));
   int64_t codes = 0;

@@ -1,5 +1,7 @@
 #include "client/cpp/backup.h"
 
+#include <sys/stat.h>
+
 #include <fstream>
 #include <iterator>
 
@@ -76,6 +78,26 @@ TEST_F(Backups, RestoreOverwritesOnlyWhenTold) {
   EXPECT_EQ(Must(client.GetInfo("b")).size, 0);
   Must(Restore(client, path, {.replace = true}));
   EXPECT_EQ(Must(client.GetInfo("b")).size, 2);
+}
+
+TEST_F(Backups, RestoreOverTheSameEncoderGivesNoCodeToASecondKey) {
+  BackUpTwoSmallDictionaries();
+  EXPECT_EQ(Must(Must(client.Open("b")).Encode(Ints({7}))).codes, Ints({2}));
+  Must(Restore(client, path, {.replace = true}));
+  const Dictionary restored = Must(client.Open("b"));
+  EXPECT_EQ(Must(restored.Encode(Ints({8, 5}))).codes, Ints({3, 0}));
+  EXPECT_EQ(Must(restored.Decode(Ints({2}))).CountNulls(), 1);
+
+  Must(restored.Drop());
+  Must(client.Create("b", EncoderOf("int16", {.next_code = 100})));
+  Must(Restore(client, path, {.replace = true}));
+  EXPECT_EQ(Must(client.GetInfo("b")).spec.encoder->next_code, 2);
+}
+
+TEST_F(Backups, PipeIsRefusedRatherThanCalledDamaged) {
+  ASSERT_EQ(mkfifo(path.c_str(), 0600), 0);
+  EXPECT_TRUE(absl::IsInvalidArgument(Restore(client, path).status()));
+  EXPECT_TRUE(absl::IsInvalidArgument(Backup(client, path).status()));
 }
 
 TEST_F(Backups, EveryCutAndEveryChangedByteIsNoticed) {
