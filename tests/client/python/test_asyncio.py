@@ -59,6 +59,23 @@ def test_a_lost_reply_applies_once(proxy, name):
     assert run(proxy.address, body).to_pylist() == [2000]
 
 
+def test_a_restart_and_a_server_that_is_not_there(start_server, name):
+    server = start_server()
+
+    async def body(client):
+        counts = await client.create(name, key="int64", value="int64")
+        server.kill()
+        adding = asyncio.create_task(counts.accumulate([0] * 2000, [1] * 2000))
+        async with gpudict.aio.connect(server.address) as newcomer:
+            with pytest.raises(errors.UnavailableError, match="cannot reach"):
+                await newcomer.list()
+        await asyncio.to_thread(server.start)
+        await adding
+        return await counts.find([0])
+
+    assert run(server.address, body).to_pylist() == [2000]
+
+
 def test_a_waiting_call_leaves_the_loop_free_and_can_be_cancelled(proxy, name):
     arrived, release = threading.Event(), threading.Event()
 

@@ -47,6 +47,7 @@ def test_chunks_of_any_length_and_replies_that_grow(cutting_client, name, layout
         (["a"] * 1000, [1] * 999 + [None], errors.NullNotAllowedError),
         (["a"] * 1000, [1] * 999 + [400], errors.TypeMismatchError),
         (["a"] * 999 + ["x" * 65537], [1] * 1000, errors.RowTooLargeError),
+        (["a"] * 999 + ["x" * 65537] + ["a"] * 999, [1] * 1999, errors.RowTooLargeError),
         (pa.chunked_array([["a"] * 999, [None]]), [1] * 1000, errors.NullNotAllowedError),
     ],
 )

@@ -1,8 +1,10 @@
 """Calls are sent again until they are answered, and a write applies once."""
 
+import itertools
 import shutil
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -149,3 +151,31 @@ def test_a_server_that_has_forgotten_the_writer(start_server, name):
         shutil.rmtree(server.data_dir)
         server.start()
         assert client.create(name, key="int64").insert([1]) == 1
+
+
+def test_a_stream_that_breaks_does_not_pass_for_complete(proxied, proxy, name):
+    table = proxied.create(name, key="int64")
+    table.insert([1])
+    replies = itertools.count()
+
+    def break_after_the_header(call):
+        if call.method == "Export" and next(replies) == 1:
+            has_header.wait(30)
+            raise Failure(StatusCode.UNAVAILABLE)
+
+    has_header = threading.Event()
+    proxy.after = break_after_the_header
+    batches = table.export_batches()
+    has_header.set()
+    with pytest.raises(errors.UnavailableError):
+        batches.read_all()
+
+
+def test_writers_that_overload_a_server_all_finish(start_server, name):
+    server = start_server("--max-queued-bytes", 2 << 20)
+    keys = np.arange(200_000) % 10
+    with gpudict.connect(server.address, piece_bytes=1 << 18) as client:
+        counts = client.create(name, key="int64", value="int64", volatile=True)
+        with ThreadPoolExecutor(4) as pool:
+            assert sum(pool.map(counts.accumulate, [keys] * 4, [np.ones_like(keys)] * 4)) == 10
+        assert counts.find(range(10)).to_pylist() == [80_000] * 10

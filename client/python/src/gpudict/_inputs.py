@@ -144,7 +144,8 @@ def _check(elements: pa.Array, limit: int, allow_nulls: bool) -> None:
         return
     offsets = _arrays.offsets(elements)
     # If no block of rows is too long, no row is.
-    if np.diff(offsets[::_BLOCK_ROWS], append=offsets[-1]).max() > limit:
+    starts = offsets[::_BLOCK_ROWS]
+    if offsets[-1] - starts[-1] > limit or (starts[1:] - starts[:-1] > limit).any():
         long = np.diff(offsets) > limit
         if (row := _arrays.first(long if valid is None else long & valid)) is not None:
             raise errors.RowTooLargeError(f"this is longer than the limit, {limit} bytes", row)

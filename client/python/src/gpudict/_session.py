@@ -4,12 +4,13 @@ import os
 import random
 import time
 from collections import defaultdict, deque
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
 import grpc
 
-from gpudict import _status, _wire
+from gpudict import _fork, _status, _wire
 from gpudict._settings import Settings
 from gpudict._transport import Call, Transport
 from gpudict.errors import UnavailableError
@@ -31,27 +32,31 @@ class Session:
         self.has_reached_server = False
         # By process: were a forked child to use its parent's ID, the server would take its
         # writes for repeats and drop them.
-        self._idle_writers: defaultdict[int, deque[Writer]] = defaultdict(deque)
+        self._idle_writers: defaultdict[Hashable, deque[Writer]] = defaultdict(deque)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Session, (self.settings, type(self.transport))
 
     def take_writer(self) -> Writer:
         try:
-            return self._idle_writers[os.getpid()].pop()
+            return self._idle_writers[_fork.process()].pop()
         except IndexError:
             return Writer()
 
     def return_writer(self, writer: Writer) -> None:
         """Only for a writer whose every call was acknowledged."""
-        self._idle_writers[os.getpid()].append(writer)
+        self._idle_writers[_fork.process()].append(writer)
 
     async def receive(self, method: str, call: Call) -> _wire.Reply | None:
         """The call's next reply, or None at the end of a stream."""
         try:
             data = await call.receive()
         except grpc.RpcError as failure:
-            self.has_reached_server |= _status.is_from_server(failure)
+            if _status.is_from_server(failure):
+                self.has_reached_server = True
+            else:
+                # gRPC could take seconds to try again, or keep a connection that has gone silent.
+                self.transport.reconnect()
             raise _status.to_error(failure) from None
         self.has_reached_server = True
         return None if data is None else _wire.decode_reply(method, data)
@@ -71,7 +76,6 @@ class Patience:
     async def wait_or_raise(self, error: UnavailableError) -> None:
         settings = self._session.settings
         if not self._session.has_reached_server:
-            self._session.transport.reconnect()
             error.detail = (
                 f"cannot reach a gpudict server at {settings.address}; check that it runs there, "
                 f"and {'takes these TLS settings' if settings.tls else 'does not expect TLS'} "

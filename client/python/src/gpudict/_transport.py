@@ -5,17 +5,14 @@ of BlockingTransport block and never suspend, so with it such a coroutine needs 
 """
 
 import asyncio
-import gc
-import os
 import time
-import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Coroutine, Hashable
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import grpc
 
-from gpudict import _api
+from gpudict import _api, _fork
 from gpudict._settings import Settings
 from gpudict.errors import SettingsError
 
@@ -31,8 +28,6 @@ class Call(NamedTuple):
 
 class Transport(ABC):
     """Connections to one server, opened when first used."""
-
-    connected_since_fork: ClassVar[bool] = False
 
     def __init__(self, settings: Settings, api: Any) -> None:
         self._settings = settings
@@ -59,9 +54,9 @@ class Transport(ABC):
     @abstractmethod
     async def close(self) -> None: ...
 
+    @abstractmethod
     def reconnect(self) -> None:
-        """Makes the next call try to connect at once, however recently that failed."""
-        self._take_channels()
+        """Has the next call connect anew, if that can be done with no harm to those in progress."""
 
     def _take_channels(self) -> list[Any]:
         owner = self._owner()
@@ -74,7 +69,7 @@ class Transport(ABC):
         key = (self._owner(), (piece or 0) % self._settings.connections)
         channel = self._channels.get(key)
         if channel is None:
-            Transport.connected_since_fork = True
+            _fork.release_before_fork(self)
             channel = self._channels.setdefault(key, self._settings.open_channel(self._api))
         return getattr(channel, shape)(f"/{_api.SERVICE}/{method}")
 
@@ -82,10 +77,9 @@ class Transport(ABC):
 class BlockingTransport(Transport):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings, grpc)
-        _blocking_transports.add(self)
 
     def _owner(self) -> Hashable:
-        return os.getpid()
+        return _fork.process()
 
     def start(self, method: str, request: bytes, timeout: float | None, piece: int | None) -> Call:
         send = self._method("unary_unary", method, piece)
@@ -99,6 +93,9 @@ class BlockingTransport(Transport):
         replies = self._method("unary_stream", method, None)(request, metadata=self._metadata)
         return _blocking_call(lambda: next(replies, None), replies.cancel)
 
+    def reconnect(self) -> None:
+        self._take_channels()
+
     async def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
 
@@ -108,29 +105,12 @@ class BlockingTransport(Transport):
             channel.close()
 
 
-_blocking_transports: weakref.WeakSet[BlockingTransport] = weakref.WeakSet()
-
-
-def _release_grpc() -> None:
-    """Some builds of gRPC, conda-forge's for one, work in a forked child only if none of their
-    objects was alive at the fork. Calls in progress keep their channels and go on."""
-    if Transport.connected_since_fork:
-        Transport.connected_since_fork = False
-        for transport in list(_blocking_transports):
-            transport.reconnect()
-        gc.collect()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_release_grpc)
-
-
 class AsyncioTransport(Transport):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings, grpc.aio)
 
     def _owner(self) -> Hashable:
-        return os.getpid(), asyncio.get_running_loop()
+        return _fork.process(), asyncio.get_running_loop()
 
     def start(self, method: str, request: bytes, timeout: float | None, piece: int | None) -> Call:
         send = self._method("unary_unary", method, piece)
@@ -145,6 +125,9 @@ class AsyncioTransport(Transport):
             return None if reply is grpc.aio.EOF else reply
 
         return Call(receive, call.cancel)
+
+    def reconnect(self) -> None:
+        """These channels must be closed, which ends their calls. They retry twice a second."""
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
