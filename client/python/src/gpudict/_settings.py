@@ -56,8 +56,8 @@ class Settings:
             "grpc.max_reconnect_backoff_ms": 500,
             # Despite its name, how long an attempt to connect may take.
             "grpc.min_reconnect_backoff_ms": 5000,
-            # Ends an export whose server has vanished. Stock servers allow a ping each 5 minutes.
-            "grpc.keepalive_time_ms": 360_000,
+            # Notices a server that has vanished in mid-call, in time to try again.
+            "grpc.keepalive_time_ms": 20_000,
             "grpc.http2.max_pings_without_data": 0,
             # A proxy would carry loopback traffic, token and all, off this machine.
             "grpc.enable_http_proxy": int(not is_loopback(self.address)),
