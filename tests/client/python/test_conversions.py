@@ -107,6 +107,7 @@ def test_converts(data, target, expected):
         ([datetime(2024, 1, 1, tzinfo=UTC), datetime(2024, 1, 1)], "timestamp[s, tz=UTC]", 1),
         ([np.datetime64(0, "ns"), np.datetime64("3000-01-01")], "timestamp[ns]", 1),
         ([time(1), time(1, tzinfo=UTC)], "time[s]", 1),
+        (np.array([0, 2**40], "M8[D]"), "date", 1),
         ([5], "timestamp[s]", 0),
         ([[1, 2], [3]], "int8[2]", 1),
         ([[1, 2], [3, 400]], "int8[2]", 1),

@@ -1,6 +1,7 @@
 import io
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -28,7 +29,7 @@ def test_codes_equal_arrows_however_the_input_is_cut(cutting_client, name, key):
 
 
 def test_reserved_codes_and_freezing(client, name):
-    items = client.create_encoder(name, key="int32", first_code=2, unknown_code=0, null_code=1)
+    items = client.create_encoder(name, key="int32", unknown_code=0, null_code=1)
     assert items.encode([7, None]).to_pylist() == [2, 1]
     items.freeze()
     assert items.encode([8, 7]).to_pylist() == [0, 2]
@@ -62,7 +63,7 @@ def test_import_keeps_codes_and_identity(cutting_client, name, export):
 
 
 def test_import_of_a_plain_table(client, name):
-    encoder = client.import_encoder(name, pa.table({"key": ["x", "y"], "value": [5, 2]}))
+    encoder = client.import_encoder(name, pd.DataFrame({"key": ["x", "y"], "value": [5, 2]}))
     assert encoder.encode(["y", "z", "x"]).to_pylist() == [2, 6, 5]
 
 

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import uuid
+from collections import namedtuple
 from datetime import date, datetime, timedelta
 
 import numpy as np
@@ -68,6 +69,7 @@ def read(data, name):
         (pa.record_batch({"first": [1, 2], "second": ["x", "y"]}), PAIR, PAIRS),
         ({"b": ["x", "y"], "a": np.array([1, 2])}, PAIR, PAIRS),
         ([(1, "x"), {"b": "y", "a": 2}, None], PAIR, [*PAIRS, None]),
+        ([namedtuple("Row", "b a")("x", 1)], PAIR, PAIRS[:1]),
         (pd.Series([1, None, 3]), "int64", [1, None, 3]),
         (pd.Series([2**62 + 1, None], dtype="Int64"), "int64", [2**62 + 1, None]),
         (pd.Series([1.5, None], dtype="Float64"), "float64", [1.5, None]),
@@ -135,11 +137,25 @@ def test_what_is_not_a_column_is_refused(data):
 
 @pytest.mark.parametrize(
     "data",
-    [[[1, 2], [3, None]], [[1, 2], None], np.ma.array([[1, 2], [3, 4]], mask=[[0, 0], [0, 1]])],
+    [
+        [[1, 2], [3, None]],
+        [[1, 2], None],
+        [np.ma.ones(2), np.ma.masked_all(2)],
+        np.ma.array([[1, 2], [3, 4]], mask=[[0, 0], [0, 1]]),
+    ],
 )
 def test_a_null_in_a_vector_is_refused(data):
     with pytest.raises(errors.NullNotAllowedError, match="row 1"):
         read(data, "int8[2]")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [np.array([1j]), np.array([1], "m8[M]"), [np.datetime64(1, "ps")], pd.Categorical([1, "a"])],
+)
+def test_what_arrow_cannot_read_is_refused(data):
+    with pytest.raises(errors.TypeMismatchError, match=r"keys: .*cast it"):
+        _inputs.prepare("keys", data, pa.int64())
 
 
 def test_numbers_of_the_right_type_are_not_copied():

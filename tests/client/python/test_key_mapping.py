@@ -111,7 +111,17 @@ def test_other_spellings_of_a_type(given, expected):
 
 @pytest.mark.parametrize(
     "given",
-    ["", "int", "float32[0]", "string[4]", "time[h]", "decimal(77, 0)", "(a)", "(a: int8[2])", 7],
+    [
+        "",
+        "(a: int8[2])",
+        "float32[0]",
+        "string[4]",
+        "time[h]",
+        "decimal(77, 0)",
+        "(a)",
+        "(a: [2])",
+        None,
+    ],
 )
 def test_what_is_no_type_is_refused_with_examples(given):
     with pytest.raises(errors.InvalidRequestError, match=r"float32\[64\]"):

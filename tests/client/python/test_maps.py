@@ -46,6 +46,7 @@ def test_default_fills_misses_and_null_keys(client, name, value, stored, default
     table = client.create(name, key="int64", value=value)
     table.upsert([1], [stored])
     assert table.find([2, 1, None], default=default).to_pylist() == [default, stored, default]
+    assert table.find_numpy([1, 2], default=default).tolist() == [stored, default]
 
 
 def test_a_default_that_does_not_fit_is_refused_even_with_no_miss(client, name):

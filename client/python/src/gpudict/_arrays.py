@@ -53,6 +53,15 @@ def numbers(array: pa.Array, dtype: npt.DTypeLike | None = None) -> NDArray:
     return row_bytes(array).reshape(-1).view(dtype_of(array.type) if dtype is None else dtype)
 
 
+def to_numpy(array: pa.Array) -> NDArray:
+    """An array with no nulls. Numbers and vectors, which become a matrix, are not copied."""
+    if pa.types.is_fixed_size_list(array.type):
+        return row_bytes(array).view(dtype_of(array.type.value_type))
+    if is_number(array.type):
+        return numbers(array)
+    return np.asarray(array.to_numpy(zero_copy_only=False, writable=True))
+
+
 def offsets(array: pa.Array) -> NDArray:
     """Where in `contents` each string begins, and where the last one ends."""
     dtype = _OFFSET_TYPES[array.type.id]

@@ -72,7 +72,7 @@ class AsyncClient:
         name: str,
         key: TypeLike,
         *,
-        first_code: int = 0,
+        first_code: int | None = None,
         unknown_code: int | None = None,
         null_code: int | None = None,
         capacity: int = 0,
@@ -80,7 +80,9 @@ class AsyncClient:
         volatile: bool = False,
         exist_ok: bool = False,
     ) -> AsyncDictionary:
-        """Makes an encoder. `unknown_code` and `null_code` must be below `first_code`."""
+        """Makes an encoder. `first_code` is by default 0, or just above the other two codes."""
+        if first_code is None:
+            first_code = max(code for code in (-1, unknown_code, null_code) if code is not None) + 1
         encoder = {"first_code": first_code, "unknown_code": unknown_code, "null_code": null_code}
         spec = _spec(key, encoder=encoder, max_occupancy=max_occupancy, volatile=volatile)
         return await self._create(name, spec, capacity, exist_ok)
@@ -130,13 +132,15 @@ class AsyncClient:
             yield fresh
 
     async def import_encoder(
-        self, name: str, entries: pa.Table | pa.RecordBatchReader, *, replace: bool = False
+        self, name: str, entries: Any, *, replace: bool = False
     ) -> AsyncDictionary:
         """Makes an encoder from the columns `key` and `value`, which has the codes.
 
-        An encoder's export keeps its UUID, next code and reserved codes. The name appears only
-        once every entry is in.
+        `entries` is a table, a data frame or a RecordBatchReader. An encoder's export keeps its
+        UUID, next code and reserved codes. The name appears only once every entry is in.
         """
+        if not isinstance(entries, pa.RecordBatchReader):
+            entries = pa.table(entries)
         schema = entries.schema
         if not {"key", "value"} <= set(schema.names):
             raise errors.InvalidRequestError(f"the columns must be key and value: {schema.names}")

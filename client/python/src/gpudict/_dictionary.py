@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from typing_extensions import Unpack
 
-from gpudict import _api, _arrays, _export, _info, _mapping, _pipeline, _types, errors
+from gpudict import _api, _arrays, _export, _info, _mapping, _pipeline, errors
 from gpudict._arrays import NDArray
 from gpudict._column import Column
 from gpudict._export import Export, ExportOptions
@@ -102,12 +102,10 @@ class AsyncDictionary:
         NumPy has no null, so without a `default` an absent key raises MissingKeyError.
         """
         values = await self.find(keys, default)
-        dtype = _types.numpy_dtype(values.type)
         if (valid := _arrays.validity(values)) is not None:
             row = _arrays.first(~valid)
             raise errors.MissingKeyError(f"{self.name!r} lacks this key; give a default", row)
-        rows = _arrays.row_bytes(values).view(dtype)
-        return rows if pa.types.is_fixed_size_list(values.type) else rows.reshape(-1)
+        return _arrays.to_numpy(values)
 
     async def contains(self, keys: ColumnLike) -> pa.Array:
         """A boolean for each key: whether it is present."""

@@ -114,6 +114,7 @@ def text(array: pa.Array, target: pa.DataType) -> pa.Array:
         lambda rows: rows.cast(pa.large_binary()).cast(target),
         array,
         lambda row: TypeMismatchError(
-            f"this is {fault}, so it cannot be {_types.name_of(target)}; use the type binary", row
+            f"this is {fault}, so it cannot be {_types.name_of(target)}; correct it, or use binary",
+            row,
         ),
     )

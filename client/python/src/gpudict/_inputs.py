@@ -65,10 +65,7 @@ def _from_numpy(array: NDArray, target: pa.DataType | None) -> pa.Array:
         return read(array.tolist(), target)
     if not array.dtype.isnative:
         array = array.astype(array.dtype.newbyteorder("="))
-    try:
-        return _lists.read_times(array) if kind in "Mm" else pa.array(array)
-    except (NotImplementedError, TypeError):
-        raise errors.TypeMismatchError(f"gpudict has no type for {array.dtype}; cast it") from None
+    return _lists.read_times(array) if kind in "Mm" else pa.array(array)
 
 
 def _refuse_rounded_integers(floats: NDArray) -> None:
@@ -175,3 +172,11 @@ def prepare(
     except errors.InvalidInputError as error:
         error.detail = f"{role}: {error.detail}"
         raise
+    except (
+        pa.ArrowInvalid,
+        pa.ArrowTypeError,
+        pa.ArrowNotImplementedError,
+        OverflowError,
+    ) as error:
+        detail = f"{role}: Arrow cannot read this column ({error}); cast it to a plain type"
+        raise errors.TypeMismatchError(detail) from error

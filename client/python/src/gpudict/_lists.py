@@ -7,7 +7,7 @@ by class, and each group is read exactly and then converted. The loops over item
 
 import datetime
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from functools import partial
 from itertools import chain, repeat
@@ -33,9 +33,12 @@ def read_times(times: NDArray) -> pa.Array:
     unit, _ = np.datetime_data(times.dtype)
     if times.dtype.kind == "m" and unit in ("W", "D"):
         unit = "s"
-    unit = _COARSE_UNITS.get(unit, unit)
-    times = times.astype(f"{times.dtype.kind}8[{unit}]", casting="safe", copy=False)
-    return pa.array(times, mask=np.isnat(times))
+    dtype = np.dtype(f"{times.dtype.kind}8[{_COARSE_UNITS.get(unit, unit)}]")
+    if not np.can_cast(times.dtype, dtype):
+        raise TypeMismatchError(f"{times.dtype} has no fixed length; cast it to seconds")
+    ticks = pa.array(times.astype(dtype, copy=False).view(np.int64), mask=np.isnat(times))
+    kind = pa.from_numpy_dtype(dtype)
+    return (_exact.number(ticks, pa.int32()) if kind == pa.date32() else ticks).view(kind)
 
 
 def _read_with(read: Callable[[list[Any]], pa.Array], items: list[Any]) -> pa.Array:
@@ -72,7 +75,9 @@ def _read_rows(items: list[Any], target: pa.DataType) -> pa.Array:
         with _convert.rows_renumbered(lambda element: element // size):
             flat = read(list(chain.from_iterable(items)), target.value_type)
         return pa.FixedSizeListArray.from_arrays(flat, size)
-    fields = range(size)
+    fields: Iterable[Any] = range(size)
+    if hasattr(items[0], "_fields"):
+        fields = _convert.part_order(list(items[0]._fields), target)
     if isinstance(items[0], dict):
         fields, names = target.names, set(target.names)
         named = np.fromiter(map(names.issuperset, items), bool, len(items))
@@ -121,8 +126,6 @@ def _read_alike(items: list[Any], kind: type, target: pa.DataType) -> pa.Array:
         if (units != units[0]).any():
             return _read_groups(items, units, target)
         return read_times(np.array(items))
-    if issubclass(kind, np.str_ | np.bytes_):
-        return read(list(map(methodcaller("item"), items)), target)
     if issubclass(kind, Decimal):
         finite = np.fromiter(map(Decimal.is_finite, items), bool, len(items))
         if (row := _arrays.first(~finite)) is not None:
@@ -131,6 +134,8 @@ def _read_alike(items: list[Any], kind: type, target: pa.DataType) -> pa.Array:
         return _read_rows(items, target)
     if issubclass(kind, dict) and pa.types.is_struct(target):
         return _read_rows(items, target)
+    if issubclass(kind, np.str_ | np.bytes_ | np.ma.MaskedArray):
+        return read(list(map(methodcaller("tolist"), items)), target)
     if hasattr(kind, "__array__") and not issubclass(kind, np.generic):
         arrays = list(map(np.asarray, items))
         if pa.types.is_struct(target) or len(set(map(attrgetter("dtype"), arrays))) > 1:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from gpudict._arrays import dtype_of, is_number
+from gpudict._arrays import is_number
 from gpudict.errors import InvalidRequestError, TypeMismatchError
 
 TypeLike: TypeAlias = Any
@@ -110,17 +110,11 @@ def resolve(kind: TypeLike) -> pa.DataType:
     if isinstance(kind, pa.DataType):
         return canonical(kind)
     try:
-        return canonical(_parse(kind) if isinstance(kind, str) else pa.from_numpy_dtype(kind))
+        # NumPy would take None for float64.
+        is_name = kind is None or isinstance(kind, str)
+        return canonical(_parse(str(kind)) if is_name else pa.from_numpy_dtype(kind))
     except (KeyError, ValueError, TypeError, OverflowError, NotImplementedError):
         raise InvalidRequestError(
             f"{kind!r} is not a type; some that are: int64, string, id128, float32[64], date, "
             "timestamp[us, tz=UTC], decimal(10, 2), (shop: int32, item: string)"
         ) from None
-
-
-def numpy_dtype(kind: pa.DataType) -> np.dtype[Any]:
-    """The dtype of a number, or of a vector's numbers."""
-    number = kind.value_type if pa.types.is_fixed_size_list(kind) else kind
-    if not is_number(number):
-        raise TypeMismatchError(f"{name_of(kind)} values are not numbers or vectors; use find")
-    return dtype_of(number)
