@@ -46,8 +46,12 @@ absl::Status SegmentSpace::Hold(uint64_t bytes) {
   return HasReason(status, reason::kDiskFull) ? GrowTo(needed) : status;
 }
 
+void SegmentSpace::HoldUpTo(uint64_t bytes) {
+  while (bytes > held() && HasReason(GrowTo(used_ + bytes), reason::kDiskFull)) bytes /= 2;
+}
+
 absl::Status SegmentSpace::HoldAtMost(uint64_t bytes) {
-  if (allocated_ <= used_ + bytes) return absl::OkStatus();
+  if (held() <= bytes) return absl::OkStatus();
   allocated_ = used_ + bytes;
   return file_->Truncate(allocated_);
 }

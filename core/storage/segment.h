@@ -27,7 +27,7 @@ struct Segment {
 };
 
 // Keeps a segment's file allocated ahead of its records, so that writing them cannot run out of
-// space. One thread may use it while others write the records.
+// space. One thread at a time may use it while others write the records.
 class SegmentSpace {
  public:
   // `file` must outlive this.
@@ -36,11 +36,14 @@ class SegmentSpace {
 
   // Ensures `bytes` beyond those used. On failure it holds no more than before.
   absl::Status Hold(uint64_t bytes);
+  // The same, or as large a part as fits.
+  void HoldUpTo(uint64_t bytes);
   // Gives back all but `bytes` beyond those used.
   absl::Status HoldAtMost(uint64_t bytes);
   void Use(uint64_t bytes);
 
   uint64_t used() const { return used_; }
+  uint64_t held() const { return allocated_ - used_; }
 
  private:
   absl::Status GrowTo(uint64_t size);

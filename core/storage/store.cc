@@ -1,5 +1,6 @@
 #include "core/storage/store.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -33,29 +34,37 @@ class DirectoryStore final : public Store {
         schedule_(options.snapshot_after, options.max_log_lead, recovered.snapshot_bytes,
                   recovered.log_bytes),
         log_(directory, std::move(recovered.tail), recovered.last_position,
-             std::move(options.on_failure)) {}
+             std::move(options.on_failure)) {
+    space_.HoldUpTo(kMargin);
+  }
 
   absl::Status Reserve(uint64_t bytes, Urgency urgency) override {
     GPUDICT_RETURN_IF_ERROR(log_.status());
     const bool normal = urgency == Urgency::kNormal;
+    absl::ReleasableMutexLock lock(mutex_);
     if (normal) GPUDICT_RETURN_IF_ERROR(YieldToSnapshot());
     const absl::Status status = space_.Hold(FramedSize(bytes) + (normal ? kMargin : 0));
-    if (!status.ok() && !HasReason(status, reason::kDiskFull)) return log_.Fail(status);
-
-    const absl::MutexLock lock(mutex_);
-    if (normal || !status.ok()) schedule_.SetDiskFull(!status.ok());
-    if (!status.ok()) return DiskFull();
-    if (!normal) schedule_.DataShrank();
+    if (HasReason(status, reason::kDiskFull)) {
+      schedule_.SetDiskFull(true);
+      return DiskFull();
+    }
+    if (!status.ok()) {
+      lock.Release();
+      return log_.Fail(status);
+    }
+    if (normal) {
+      schedule_.SetDiskFull(false);
+    } else {
+      schedule_.DataShrank();
+    }
     return absl::OkStatus();
   }
 
   uint64_t Append(absl::Cord record) override {
     const uint64_t bytes = FramedSize(record.size());
+    const absl::MutexLock lock(mutex_);
     space_.Use(bytes);
-    {
-      const absl::MutexLock lock(mutex_);
-      schedule_.LogGrew(bytes);
-    }
+    schedule_.LogGrew(bytes);
     return log_.Append(std::move(record));
   }
 
@@ -78,9 +87,7 @@ class DirectoryStore final : public Store {
       schedule_.Started();
     }
     auto snapshot = std::make_unique<Snapshot>(*this);
-    snapshot_needs_margin_ = !space_.Hold(2 * kMargin).ok();
-    GPUDICT_RETURN_IF_ERROR(space_.HoldAtMost(kDropMargin));
-    if (space_.used() > kHeaderSize) GPUDICT_RETURN_IF_ERROR(StartSegment());
+    GPUDICT_RETURN_IF_ERROR(MakeWayForSnapshot());
     GPUDICT_RETURN_IF_ERROR(snapshot->CreateFile());
     return snapshot;
   }
@@ -99,8 +106,7 @@ class DirectoryStore final : public Store {
       writer_.reset();
       file_.reset();
       store_.directory_.DiscardPartial(path_);
-      const absl::MutexLock lock(store_.mutex_);
-      store_.schedule_.Failed(absl::Now());
+      store_.EndSnapshot(std::nullopt);
     }
 
     absl::Status CreateFile() {
@@ -126,8 +132,7 @@ class DirectoryStore final : public Store {
       GPUDICT_RETURN_IF_ERROR(store_.directory_.Publish(*file_, path_, header_));
       GPUDICT_RETURN_IF_ERROR(store_.directory_.RemoveBefore(header_.first_position));
       committed_ = true;
-      const absl::MutexLock lock(store_.mutex_);
-      store_.schedule_.Committed(header_.synced_size);
+      store_.EndSnapshot(header_.synced_size);
       return absl::OkStatus();
     }
 
@@ -146,8 +151,7 @@ class DirectoryStore final : public Store {
                                                  " is full; free space or drop a dictionary"));
   }
 
-  absl::Status YieldToSnapshot() const {
-    const absl::MutexLock lock(mutex_);
+  absl::Status YieldToSnapshot() const ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
     if (schedule_.running() && snapshot_needs_margin_) return DiskFull();
     if (schedule_.LogTooFarAhead()) {
       return Error(reason::kOverloaded, "writes are outrunning a snapshot; retry after a pause");
@@ -155,27 +159,43 @@ class DirectoryStore final : public Store {
     return absl::OkStatus();
   }
 
-  absl::Status StartSegment() {
+  // Lends the snapshot most of the margin, and starts a segment unless the present one is empty.
+  absl::Status MakeWayForSnapshot() {
+    const absl::MutexLock lock(mutex_);
+    snapshot_needs_margin_ = !space_.Hold(2 * kMargin).ok();
+    const uint64_t kept = std::min(kDropMargin, space_.held() / 4);
+    GPUDICT_RETURN_IF_ERROR(space_.HoldAtMost(kept));
+    if (space_.used() == kHeaderSize) return absl::OkStatus();
+
     const uint64_t first = last_position() + 1;
     GPUDICT_ASSIGN_OR_RETURN(Segment next, Segment::Create(directory_, store_id_, first));
-    if (absl::Status status = next.file->Allocate(0, kDropMargin); !status.ok()) {
+    if (absl::Status status = next.file->Allocate(0, kHeaderSize + kept); !status.ok()) {
       directory_.DiscardPartial(directory_.SegmentPath(first));
       return status;
     }
-    space_ = SegmentSpace(*next.file, kHeaderSize, kDropMargin);
+    space_ = SegmentSpace(*next.file, kHeaderSize, kHeaderSize + kept);
     log_.ContinueIn(std::move(next));
     return absl::OkStatus();
+  }
+
+  // Takes the margin back before another program fills the disk. `bytes` is empty on failure.
+  void EndSnapshot(std::optional<uint64_t> bytes) {
+    const absl::MutexLock lock(mutex_);
+    if (log_.status().ok()) space_.HoldUpTo(kMargin);
+    if (bytes) {
+      schedule_.Committed(*bytes);
+    } else {
+      schedule_.Failed(absl::Now());
+    }
   }
 
   const Directory directory_;
   const std::unique_ptr<File> lock_;
   const uint64_t store_id_;
 
-  // These belong to the thread that appends.
-  SegmentSpace space_;
-  bool snapshot_needs_margin_ = false;
-
   mutable absl::Mutex mutex_;
+  SegmentSpace space_ ABSL_GUARDED_BY(mutex_);
+  bool snapshot_needs_margin_ ABSL_GUARDED_BY(mutex_) = false;
   SnapshotSchedule schedule_ ABSL_GUARDED_BY(mutex_);
   Log log_;
 };

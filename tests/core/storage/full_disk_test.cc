@@ -61,6 +61,22 @@ TEST_F(FullDiskTest, SnapshotsThatDoNotFitLoseNothingAndLeaveRoomForDrops) {
   EXPECT_EQ(log_records.size(), written + 3);
 }
 
+TEST_F(FullDiskTest, AFailedSnapshotGivesTheMarginBack) {
+  ASSERT_FALSE(Snapshot({std::string(9 << 20, 's')}).ok());
+  Squeeze();
+  EXPECT_OK(Snapshot({std::string(3 << 20, 's')}));
+}
+
+TEST_F(FullDiskTest, ASmallSnapshotFitsEvenIfAnotherProgramTookTheLentMargin) {
+  {
+    ASSERT_OK_AND_ASSIGN(const auto abandoned, store->BeginSnapshot());
+    ASSERT_OK(Write({"drop"}, kFreesSpace));
+    Squeeze();
+  }
+  EXPECT_OK(Snapshot({std::string(1 << 16, 's')}));
+  EXPECT_OK(Write({"drop"}, kFreesSpace));
+}
+
 TEST_F(FullDiskTest, WritesResumeWhenSpaceIsFreed) {
   disk->SetCapacity(20 << 20);
   EXPECT_OK(Write({std::string(1 << 20, 'x')}));
