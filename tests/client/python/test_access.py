@@ -1,5 +1,6 @@
 """Connection settings, tokens and TLS."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -11,6 +12,8 @@ from gpudict import _settings, errors
 @pytest.fixture(scope="module")
 def pem(tmp_path_factory):
     """A folder with self-signed certificates NAME.crt and their keys NAME.key."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
     folder = tmp_path_factory.mktemp("pem")
     for name in ("server", "client"):
         command = (
