@@ -23,6 +23,7 @@ dependencies:
   - libabseil
   - spdlog
   - cli11
+  - nlohmann_json
   - libarrow=24
   - libarrow-compute
   - libparquet
@@ -38,6 +39,7 @@ dependencies:
   - pytest
   # Linters
   - clang-tools=22
+  - clang-22
   - buf
   - ruff
   - mypy

@@ -1,0 +1,43 @@
+"""Reaching a server: its address, tokens and TLS."""
+
+import os
+import shutil
+import socket
+import subprocess
+
+import pytest
+
+from support.cli import DENIED, UNREACHABLE, Cli, write
+
+
+def test_a_flag_outranks_the_environment(cli, name):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        nowhere = f"127.0.0.1:{unused.getsockname()[1]}"
+        assert nowhere in Cli(nowhere).fails(UNREACHABLE, "list")
+        cli("create", name, "--key", "int8", env={**os.environ, "GPUDICT_SERVER": nowhere})
+    environment = {**os.environ, "GPUDICT_SERVER": cli.address}
+    assert name.encode() in subprocess.check_output(["gpudict", "list"], env=environment)
+
+
+def test_tokens(start_server, tmp_path, name):
+    writer = write(tmp_path / "writer", "w" * 32 + "\n")
+    reader = write(tmp_path / "reader", "r" * 32 + "\n")
+    cli = Cli(start_server("--token-file", writer, "--read-token-file", reader).address)
+    cli.fails(DENIED, "list")
+    cli.fails(DENIED, "create", name, "--key", "int8", "--token-file", reader)
+    cli("create", name, "--key", "int8", "--token-file", writer)
+    assert name in cli("list", env={**os.environ, "GPUDICT_TOKEN_FILE": str(reader)})
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_mutual_tls(start_server, tmp_path):
+    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=gpudict.test"
+    subprocess.run(
+        ["openssl", *request.split(), "-out", cert, "-keyout", key], check=True, capture_output=True
+    )
+    cli = Cli(start_server("--tls-cert", cert, "--tls-key", key, "--tls-client-ca", cert).address)
+    trust = ["--tls-ca", cert, "--tls-server-name", "gpudict.test"]
+    cli.fails(UNREACHABLE, "list", *trust)
+    assert cli.json("list", *trust, "--tls-client-cert", cert, "--tls-client-key", key) == []
