@@ -41,6 +41,14 @@ absl::StatusOr<Column> TakeRows(Device& device, const ColumnView& column, const 
   return Take(device, column.type, {{.stored = column.cells()}, rows.words(), rows.rows});
 }
 
+absl::StatusOr<Entries> TakeRows(Device& device, Entries entries, const Column& rows) {
+  GPUDICT_ASSIGN_OR_RETURN(entries.keys, TakeRows(device, entries.keys.view(), rows));
+  if (entries.values) {
+    GPUDICT_ASSIGN_OR_RETURN(entries.values, TakeRows(device, entries.values->view(), rows));
+  }
+  return entries;
+}
+
 absl::StatusOr<Column> FlaggedRows(Device& device, const uint8_t* flags, uint64_t rows) {
   GPUDICT_ASSIGN_OR_RETURN(const Buffer offsets, device.Allocate((rows + 1) * 8));
   const Words flag_words{reinterpret_cast<std::byte*>(const_cast<uint8_t*>(flags)), 1};

@@ -30,6 +30,7 @@ absl::StatusOr<Column> TakeFound(Device& device, Type type, const Cells& cells, 
 
 // The given rows of `column`.
 absl::StatusOr<Column> TakeRows(Device& device, const ColumnView& column, const Column& rows);
+absl::StatusOr<Entries> TakeRows(Device& device, Entries entries, const Column& rows);
 
 // The numbers of the rows whose flag is set, in order.
 absl::StatusOr<Column> FlaggedRows(Device& device, const uint8_t* flags, uint64_t rows);

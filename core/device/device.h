@@ -73,6 +73,9 @@ class Device {
   void set_memory_budget(uint64_t bytes) { budget_ = bytes; }
   // Bytes now allocated in kStored and kShrunk.
   uint64_t stored_bytes() const { return stored_->bytes(); }
+  // Of functors, so far.
+  uint64_t launches() const { return launches_; }
+  void CountLaunch() { ++launches_; }
   // Device memory taken from the system, with what is kept for reuse.
   virtual uint64_t reserved_bytes() const = 0;
 
@@ -95,6 +98,7 @@ class Device {
   std::shared_ptr<CountingAllocator> stored_;
   std::shared_ptr<Allocator> pageable_ = MakeSystemAllocator();
   uint64_t budget_;
+  uint64_t launches_ = 0;
   std::function<bool()> fail_allocation_;
 };
 

@@ -97,6 +97,7 @@ uint64_t RunOnGpu(CudaDevice& device, uint64_t count, const Functor& functor, Fo
 template <typename Functor>
 uint64_t LaunchAndFold(Device& device, uint64_t count, const Functor& functor, Fold fold) {
   if (count == 0) return 0;
+  device.CountLaunch();
 #ifdef __CUDACC__
   if (device.is_gpu()) {
     return launch_internal::RunOnGpu(static_cast<CudaDevice&>(device), count, functor, fold);

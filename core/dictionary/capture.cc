@@ -12,21 +12,6 @@
 namespace gpudict {
 namespace {
 
-// Replaces each column by `change(column)`.
-absl::StatusOr<Entries> ChangeColumns(Entries entries,
-                                      absl::FunctionRef<absl::StatusOr<Column>(Column)> change) {
-  GPUDICT_ASSIGN_OR_RETURN(entries.keys, change(std::move(entries.keys)));
-  if (entries.values) {
-    GPUDICT_ASSIGN_OR_RETURN(entries.values, change(std::move(*entries.values)));
-  }
-  return entries;
-}
-
-absl::StatusOr<Entries> TakeEntries(Device& device, Entries entries, const Column& rows) {
-  return ChangeColumns(std::move(entries),
-                       [&](Column column) { return TakeRows(device, column.view(), rows); });
-}
-
 absl::StatusOr<Cells> UploadBound(Device& device, const std::optional<ColumnView>& bound,
                                   Column& copy) {
   if (!bound) return Cells{};
@@ -49,32 +34,35 @@ absl::StatusOr<Entries> ReadInRange(const Map& map, uint64_t first_bucket, uint6
          FlagKeysInRange{keys.cells(), keys.type.is_number(), NumberOrder(keys.type), from, to,
                          flags.as<uint8_t>()});
   GPUDICT_ASSIGN_OR_RETURN(const Column rows, FlaggedRows(device, flags.as<uint8_t>(), keys.rows));
-  return TakeEntries(device, std::move(entries), rows);
+  return TakeRows(device, std::move(entries), rows);
 }
 
 // Gives the first `limit` rows, in memory that is neither the device's nor kept for reuse.
 absl::StatusOr<Entries> Download(Device& device, Entries entries, uint64_t limit) {
-  return ChangeColumns(std::move(entries), [&](Column column) {
+  const auto download = [&](Column& column) {
     Truncate(device, column, limit);
     absl::StatusOr<Column> copy = CopyColumn(device, column.view(), Space::kPageable);
     device.Synchronize();
     return copy;
-  });
+  };
+  GPUDICT_ASSIGN_OR_RETURN(entries.keys, download(entries.keys));
+  if (entries.values) {
+    GPUDICT_ASSIGN_OR_RETURN(entries.values, download(*entries.values));
+  }
+  return entries;
 }
 
 absl::StatusOr<Entries> SortEntries(Device& device, Entries entries,
                                     const CaptureOptions& options) {
   const bool by_value = options.sort_by == SortBy::kValue;
-  std::optional<ColumnView> values;
-  if (entries.values) values = entries.values->view();
-  GPUDICT_ASSIGN_OR_RETURN(
-      entries, Sort(device, entries.keys.view(), values, options.descending && !by_value));
+  GPUDICT_ASSIGN_OR_RETURN(entries,
+                           Sort(device, std::move(entries), options.descending && !by_value));
   if (!by_value) return entries;
   // Through row numbers, because Sort would make the values' NaNs canonical.
   GPUDICT_ASSIGN_OR_RETURN(Column rows,
                            SortedRows(device, entries.values->view(), options.descending));
   Truncate(device, rows, options.limit);
-  return TakeEntries(device, std::move(entries), rows);
+  return TakeRows(device, std::move(entries), rows);
 }
 
 absl::StatusOr<std::vector<Entries>> DownloadSorted(Device& device, absl::StatusOr<Entries> sorted,

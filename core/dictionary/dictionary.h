@@ -22,6 +22,8 @@ struct MapOptions {
   uint64_t expected_entries = 0;
   // Tests weaken the hash with this.
   uint64_t hash_mask = ~uint64_t{0};
+  // See TableView.
+  bool keys_count_up = false;
 
   // One more than the quotient, so that rounding cannot leave the table short.
   uint64_t CapacityFor(uint64_t entries) const {

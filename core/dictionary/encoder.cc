@@ -26,6 +26,7 @@ absl::StatusOr<std::unique_ptr<Encoder>> Encoder::Create(Device& device, MapOpti
   GPUDICT_ASSIGN_OR_RETURN(std::unique_ptr<Map> codes, Map::Create(device, options));
   options.value_type = options.key_type.is_word() ? options.key_type : kUint64Type;
   options.key_type = kInt64Type;
+  options.keys_count_up = true;
   GPUDICT_ASSIGN_OR_RETURN(std::unique_ptr<Map> keys, Map::Create(device, options));
   return std::unique_ptr<Encoder>(new Encoder(std::move(codes), std::move(keys), state));
 }
@@ -171,7 +172,7 @@ absl::Status Encoder::Add(const ColumnView& keys, const ColumnView& codes) {
                            keys_->Reserve({WriteMode::kInsert, codes, words.view()}, true));
   codes_->Commit(forward, nullptr);
   Launch(device(), keys.rows,
-         ReadKeyWords{codes_->table_.view(), forward.slots.words(), words.words()});
+         ReadKeyWords{codes_->table_.view(), Keys(keys), forward.slots.words(), words.words()});
   keys_->Commit(backward, nullptr);
   return absl::OkStatus();
 }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cuda/std/optional>
 
-#include "core/table/table_view.h"
+#include "core/table/keys.h"
 
 namespace gpudict {
 
@@ -50,12 +50,17 @@ struct FillReservedCodes {
 
 struct ReadKeyWords {
   TableView table;
+  Keys keys;
   Words slots;
   Words words;
 
-  GPUDICT_HD void operator()(uint64_t row) const { words.Set(row, table.key(slots[row])); }
+  GPUDICT_HD void operator()(uint64_t row) const {
+    words.Set(row, keys.are_words ? keys.Word(row) : table.key(slots[row]));
+  }
 
-  void Prefetch(uint64_t row) const { __builtin_prefetch(table.key_address(slots[row])); }
+  void Prefetch(uint64_t row) const {
+    if (!keys.are_words) __builtin_prefetch(table.key_address(slots[row]));
+  }
 };
 
 // These two return the complement of the row if it is at fault, so the largest names the first.

@@ -30,6 +30,7 @@ absl::StatusOr<std::unique_ptr<Map>> Map::Create(Device& device, const MapOption
       FitsHalfWord(options.key_type) && (!options.value_type || FitsHalfWord(*options.value_type));
   TableView model = StaticMap::RandomModel(narrow ? 4 : 8);
   model.hash_mask = options.hash_mask;
+  model.keys_count_up = options.keys_count_up;
   const uint64_t capacity =
       std::max(options.capacity, options.CapacityFor(options.expected_entries));
   GPUDICT_ASSIGN_OR_RETURN(StaticMap table, StaticMap::Create(device, model, capacity));

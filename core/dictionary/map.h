@@ -46,6 +46,7 @@ class Map final : public Dictionary {
   const Map& entries() const override { return *this; }
   Device& device() const { return *device_; }
   const MapOptions& options() const { return options_; }
+  const StaticMap& table() const { return table_; }
 
   // The entries in some of the table's buckets, in scratch space.
   uint64_t bucket_count() const { return table_.bucket_count(); }

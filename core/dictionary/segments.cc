@@ -23,11 +23,12 @@ absl::StatusOr<Column> Upload(Device& device, std::span<const uint64_t> numbers)
 absl::StatusOr<Column> SortEntries(Device& device, const ColumnView& keys, const Column& first_rows,
                                    Segments segments) {
   GPUDICT_ASSIGN_OR_RETURN(const Column entry_keys, TakeRows(device, keys, first_rows));
-  GPUDICT_ASSIGN_OR_RETURN(const Column by_key, SortedRows(device, entry_keys.view(), false));
-  GPUDICT_ASSIGN_OR_RETURN(const Column segment_of,
+  GPUDICT_ASSIGN_OR_RETURN(Column by_key, SortedRows(device, entry_keys.view(), false));
+  GPUDICT_ASSIGN_OR_RETURN(Column segment_of,
                            Column::Allocate(device, {IndexType(segments.count), by_key.rows}));
   Launch(device, by_key.rows, FindSegments{segments, by_key.words(), segment_of.words()});
-  GPUDICT_ASSIGN_OR_RETURN(Entries sorted, Sort(device, segment_of.view(), by_key.view(), false));
+  GPUDICT_ASSIGN_OR_RETURN(Entries sorted,
+                           Sort(device, {std::move(segment_of), std::move(by_key)}, false));
   return *std::move(sorted.values);
 }
 

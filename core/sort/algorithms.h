@@ -8,8 +8,8 @@
 
 namespace gpudict {
 
-// Sorts by the low `bits` of `keys`, moving `payloads` along if given. Both hold words of 4 or 8
-// bytes, and may come back with other buffers.
+// Sorts `keys` as signed integers that differ only in their low `bits`, moving `payloads` along if
+// given. Both hold words of 4 or 8 bytes, and may come back with other buffers.
 absl::Status RadixSort(Device& device, Column& keys, Column* payloads, int bits);
 
 absl::Status MergeSort(Device& device, Prefixed* items, uint64_t count, PrefixedBefore before);

@@ -17,19 +17,20 @@ struct ReadRank {
   GPUDICT_HD uint64_t operator()(uint64_t row) const { return order.Rank(keys.Word(row)) ^ flip; }
 };
 
-// Between keys and their ranks above the lowest.
+// Between keys and signed words that order as their ranks above the lowest. May work in place.
 struct ConvertRanks {
   Words keys;
-  Words ranks;
+  Words words;
   NumberOrder order;
   uint64_t lowest;
-  bool to_ranks;
+  uint64_t sign;
+  bool to_words;
 
   GPUDICT_HD void operator()(uint64_t row) const {
-    if (to_ranks) {
-      ranks.Set(row, order.Rank(keys[row]) - lowest);
+    if (to_words) {
+      words.Set(row, (order.Rank(keys[row]) - lowest) ^ sign);
     } else {
-      keys.Set(row, order.Bits(ranks[row] + lowest));
+      keys.Set(row, order.Bits((words[row] ^ sign) + lowest));
     }
   }
 };

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -40,9 +41,12 @@ void SortOnCpu(CpuDevice& device, Job& job) {
   std::vector<std::array<uint64_t, 256>> places((job.rows - 1) / grain + 1);
   for (int shift = 0; shift < job.bits; shift += 8) {
     const Key* keys = job.keys.current->as<Key>();
+    const auto digit_of = [shift](Key key) {
+      return (key ^ std::numeric_limits<Key>::min()) >> shift & 255;
+    };
     device.ParallelFor(job.rows, grain, [&](uint64_t begin, uint64_t end) {
       std::array<uint64_t, 256> counts{};
-      for (uint64_t row = begin; row < end; ++row) ++counts[keys[row] >> shift & 255];
+      for (uint64_t row = begin; row < end; ++row) ++counts[digit_of(keys[row])];
       places[begin / grain] = counts;
     });
     uint64_t next = 0;
@@ -52,7 +56,7 @@ void SortOnCpu(CpuDevice& device, Job& job) {
     device.ParallelFor(job.rows, grain, [&](uint64_t begin, uint64_t end) {
       std::array<uint64_t, 256> block = places[begin / grain];
       for (uint64_t row = begin; row < end; ++row) {
-        const uint64_t place = block[keys[row] >> shift & 255]++;
+        const uint64_t place = block[digit_of(keys[row])]++;
         job.keys.other.as<Key>()[place] = keys[row];
         if constexpr (!std::is_void_v<Payload>) {
           job.payloads.other.as<Payload>()[place] = job.payloads.current->as<Payload>()[row];
@@ -109,8 +113,8 @@ absl::Status RadixSort(Device& device, Column& keys, Column* payloads, int bits)
     job.payloads.current = &payloads->data;
     GPUDICT_ASSIGN_OR_RETURN(job.payloads.other, device.Allocate(payloads->bytes));
   }
-  return keys.type.width() == 4 ? SortByKey<uint32_t>(device, job, payloads)
-                                : SortByKey<uint64_t>(device, job, payloads);
+  return keys.type.width() == 4 ? SortByKey<int32_t>(device, job, payloads)
+                                : SortByKey<int64_t>(device, job, payloads);
 }
 
 }  // namespace gpudict

@@ -1,5 +1,6 @@
 #include "core/sort/sort.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "common/status_macros.h"
@@ -10,11 +11,7 @@
 namespace gpudict {
 namespace {
 
-constexpr Type kUint32Type{Element::kUint32};
-
-Words WordsOf(const ColumnView& column) {
-  return {const_cast<std::byte*>(column.data), column.type.width()};
-}
+constexpr Type kInt32Type{Element::kInt32};
 
 absl::StatusOr<Column> RowNumbers(Device& device, uint64_t rows) {
   GPUDICT_ASSIGN_OR_RETURN(Column numbers, Column::Allocate(device, {IndexType(rows), rows}));
@@ -22,45 +19,72 @@ absl::StatusOr<Column> RowNumbers(Device& device, uint64_t rows) {
   return numbers;
 }
 
-// Values that are words travel with their keys. Others are fetched afterwards by row number.
-absl::StatusOr<Column> ToPayloads(Device& device, const ColumnView& values) {
-  if (!values.type.is_word()) return RowNumbers(device, values.rows);
-  const Type type = values.type.width() < 4 ? kUint32Type : values.type;
-  GPUDICT_ASSIGN_OR_RETURN(Column payloads, Column::Allocate(device, {type, values.rows}));
-  Launch(device, values.rows, CopyWords{WordsOf(values), payloads.words()});
-  return payloads;
+absl::StatusOr<Column> Resize(Device& device, Column words, Type type) {
+  if (words.type == type) return words;
+  GPUDICT_ASSIGN_OR_RETURN(Column resized, Column::Allocate(device, {type, words.rows}));
+  Launch(device, words.rows, CopyWords{words.words(), resized.words()});
+  return resized;
 }
 
-absl::StatusOr<Column> FromPayloads(Device& device, const ColumnView& values, Column payloads) {
-  if (!values.type.is_word()) return TakeRows(device, values, payloads);
-  if (payloads.type == values.type) return payloads;
-  GPUDICT_ASSIGN_OR_RETURN(Column sorted, Column::Allocate(device, {values.type, values.rows}));
-  Launch(device, values.rows, CopyWords{payloads.words(), sorted.words()});
-  return sorted;
+// Values that are words travel with their keys. Others are fetched afterwards by row number.
+absl::Status SortWithValues(Device& device, Column& words, int bits, Column& values) {
+  const Type type = values.type;
+  if (!type.is_word()) {
+    GPUDICT_ASSIGN_OR_RETURN(Column rows, RowNumbers(device, values.rows));
+    GPUDICT_RETURN_IF_ERROR(RadixSort(device, words, &rows, bits));
+    GPUDICT_ASSIGN_OR_RETURN(values, TakeRows(device, values.view(), rows));
+    return absl::OkStatus();
+  }
+  GPUDICT_ASSIGN_OR_RETURN(values,
+                           Resize(device, std::move(values), type.width() < 4 ? kInt32Type : type));
+  GPUDICT_RETURN_IF_ERROR(RadixSort(device, words, &values, bits));
+  GPUDICT_ASSIGN_OR_RETURN(values, Resize(device, std::move(values), type));
+  return absl::OkStatus();
+}
+
+// No rank is below `lowest`, and none is above it by more than `bits` can hold.
+struct Span {
+  uint64_t lowest;
+  int bits;
+};
+
+Span SpanOf(Device& device, const Column& keys, NumberOrder order) {
+  const auto measure = [&](uint64_t rows) {
+    const uint64_t lowest = ~Max(device, rows, ReadRank{keys.view().cells(), order, ~uint64_t{0}});
+    const uint64_t highest = Max(device, rows, ReadRank{keys.view().cells(), order, 0});
+    return Span{lowest, static_cast<int>(std::bit_width(highest - lowest))};
+  };
+  // If a few keys already need every 8-bit pass, reading the rest would save nothing.
+  constexpr uint64_t kSample = 4096;
+  const Span sampled = measure(std::min(keys.rows, kSample));
+  const int all = 8 * static_cast<int>(keys.type.width());
+  if (sampled.bits > all - 8) return {0, all};
+  return keys.rows <= kSample ? sampled : measure(keys.rows);
 }
 
 // Sorts ranks above the lowest, so that only the bits that vary cost passes.
-absl::StatusOr<Entries> SortNumbers(Device& device, const ColumnView& keys,
-                                    const std::optional<ColumnView>& values, bool descending) {
+absl::StatusOr<Entries> SortNumbers(Device& device, Entries entries, bool descending) {
+  Column& keys = entries.keys;
   const NumberOrder order(keys.type, descending);
-  const uint64_t lowest = ~Max(device, keys.rows, ReadRank{keys.cells(), order, ~uint64_t{0}});
-  const uint64_t highest = Max(device, keys.rows, ReadRank{keys.cells(), order, 0});
-  const int bits = std::bit_width(highest - lowest);
-
-  GPUDICT_ASSIGN_OR_RETURN(
-      Column ranks, Column::Allocate(device, {bits <= 32 ? kUint32Type : kUint64Type, keys.rows}));
-  Launch(device, keys.rows, ConvertRanks{WordsOf(keys), ranks.words(), order, lowest, true});
-  Entries sorted;
-  if (values) {
-    GPUDICT_ASSIGN_OR_RETURN(Column payloads, ToPayloads(device, *values));
-    GPUDICT_RETURN_IF_ERROR(RadixSort(device, ranks, &payloads, bits));
-    GPUDICT_ASSIGN_OR_RETURN(sorted.values, FromPayloads(device, *values, std::move(payloads)));
-  } else {
-    GPUDICT_RETURN_IF_ERROR(RadixSort(device, ranks, nullptr, bits));
+  const Span span = SpanOf(device, keys, order);
+  const Type word_type = span.bits <= 32 ? kInt32Type : kInt64Type;
+  Column resized;
+  if (word_type.width() != keys.type.width()) {
+    GPUDICT_ASSIGN_OR_RETURN(resized, Column::Allocate(device, {word_type, keys.rows}));
   }
-  GPUDICT_ASSIGN_OR_RETURN(sorted.keys, Column::Allocate(device, {keys.type, keys.rows}));
-  Launch(device, keys.rows, ConvertRanks{sorted.keys.words(), ranks.words(), order, lowest, false});
-  return sorted;
+  Column& words = resized.data ? resized : keys;
+  const uint64_t sign = uint64_t{1} << (8 * word_type.width() - 1);
+  const auto convert = [&](bool to_words) {
+    const bool same = keys.type == word_type && !descending && span.lowest == 0;
+    if (same) return;
+    Launch(device, keys.rows,
+           ConvertRanks{keys.words(), words.words(), order, span.lowest, sign, to_words});
+  };
+  convert(true);
+  GPUDICT_RETURN_IF_ERROR(entries.values ? SortWithValues(device, words, span.bits, *entries.values)
+                                         : RadixSort(device, words, nullptr, span.bits));
+  convert(false);
+  return entries;
 }
 
 absl::StatusOr<Column> SortBytes(Device& device, const ColumnView& keys, bool descending) {
@@ -78,23 +102,19 @@ absl::StatusOr<Column> SortBytes(Device& device, const ColumnView& keys, bool de
 
 }  // namespace
 
-absl::StatusOr<Entries> Sort(Device& device, const ColumnView& keys,
-                             const std::optional<ColumnView>& values, bool descending) {
-  if (keys.type.is_number()) return SortNumbers(device, keys, values, descending);
-  GPUDICT_ASSIGN_OR_RETURN(const Column rows, SortBytes(device, keys, descending));
-  Entries sorted;
-  GPUDICT_ASSIGN_OR_RETURN(sorted.keys, TakeRows(device, keys, rows));
-  if (values) {
-    GPUDICT_ASSIGN_OR_RETURN(sorted.values, TakeRows(device, *values, rows));
-  }
-  return sorted;
+absl::StatusOr<Entries> Sort(Device& device, Entries entries, bool descending) {
+  if (entries.keys.type.is_number()) return SortNumbers(device, std::move(entries), descending);
+  GPUDICT_ASSIGN_OR_RETURN(const Column rows, SortBytes(device, entries.keys.view(), descending));
+  return TakeRows(device, std::move(entries), rows);
 }
 
 absl::StatusOr<Column> SortedRows(Device& device, const ColumnView& keys, bool descending) {
   if (!keys.type.is_number()) return SortBytes(device, keys, descending);
-  GPUDICT_ASSIGN_OR_RETURN(const Column rows, RowNumbers(device, keys.rows));
-  GPUDICT_ASSIGN_OR_RETURN(Entries sorted, SortNumbers(device, keys, rows.view(), descending));
-  return *std::move(sorted.values);
+  Entries entries;
+  GPUDICT_ASSIGN_OR_RETURN(entries.keys, CopyColumn(device, keys, Space::kScratch));
+  GPUDICT_ASSIGN_OR_RETURN(entries.values, RowNumbers(device, keys.rows));
+  GPUDICT_ASSIGN_OR_RETURN(entries, SortNumbers(device, std::move(entries), descending));
+  return *std::move(entries.values);
 }
 
 }  // namespace gpudict

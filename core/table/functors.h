@@ -9,17 +9,21 @@
 
 namespace gpudict {
 
-// Launches `Functor` for the form that `keys` have in `table`. Its fields start with those two.
+// These launch `Functor` for the form that `keys` have in `table`. Its fields start with those two.
 template <template <typename> typename Functor, typename... Fields>
-uint64_t LaunchForKeys(Device& device, uint64_t count, Fold fold, const TableView& table,
-                       const Keys& keys, const Fields&... fields) {
-  if (!keys.are_words) {
-    return LaunchAndFold(device, count, Functor<BytesKey>{table, keys, fields...}, fold);
-  }
+uint64_t LaunchForWords(Device& device, uint64_t count, Fold fold, const TableView& table,
+                        const Keys& keys, const Fields&... fields) {
   if (table.word_bytes == 4) {
     return LaunchAndFold(device, count, Functor<WordKey<uint32_t>>{table, keys, fields...}, fold);
   }
   return LaunchAndFold(device, count, Functor<WordKey<uint64_t>>{table, keys, fields...}, fold);
+}
+
+template <template <typename> typename Functor, typename... Fields>
+uint64_t LaunchForKeys(Device& device, uint64_t count, Fold fold, const TableView& table,
+                       const Keys& keys, const Fields&... fields) {
+  if (keys.are_words) return LaunchForWords<Functor>(device, count, fold, table, keys, fields...);
+  return LaunchAndFold(device, count, Functor<BytesKey>{table, keys, fields...}, fold);
 }
 
 // Returns whether the row has a key that the table lacks.
@@ -54,8 +58,7 @@ struct ClaimRows {
   GPUDICT_HD bool operator()(uint64_t row) const {
     using Word = typename Key::Word;
     const auto payload = static_cast<Word>(payloads.data == nullptr ? kNoSlot : payloads.Word(row));
-    const Claim claim = ClaimKey(table, keys, Key::InBatch(table, keys, row));
-    if (claim.is_new) Atomic(SlotWords<Word>(table, claim.slot)[1]).store(payload, kRelaxed);
+    const Claim claim = ClaimKey(table, keys, Key::InBatch(table, keys, row), payload);
     out.slots.Set(row, claim.slot);
     out.claimed[row] = claim.is_new;
     return claim.is_new;
@@ -81,18 +84,63 @@ struct EraseRows {
   void Prefetch(uint64_t row) const { PrefetchBucket<Key>(table, keys, row); }
 };
 
+// The first pass of a rehash, one index a bucket of `target`. Most keys lie in their first bucket,
+// and both tables order those alike. So each new bucket is filled from the few old ones that match
+// its place, in a stream and without atomics on either table.
 template <typename Key>
-struct RehashSlots {
+struct GatherBuckets {
   TableView table;
   Keys keys;
   TableView target;
+  // A bit for each slot of `table`, set here if it is empty or was moved.
+  uint32_t* settled;
 
-  GPUDICT_HD void operator()(uint64_t slot) const {
+  GPUDICT_HD void operator()(uint64_t index) const {
     using Word = typename Key::Word;
-    if (!table.occupied(slot)) return;
-    const Word payload = SlotWords<Word>(table, slot)[1];
-    const Claim claim = ClaimKey(target, keys, Key::InTable(table, keys, slot));
-    Atomic(SlotWords<Word>(target, claim.slot)[1]).store(payload, kRelaxed);
+    constexpr uint32_t kSlots = Bucket<Word>::kSlots;
+    Word words[2 * kSlots];
+    GPUDICT_UNROLL
+    for (Word& word : words) word = Bucket<Word>::kEmpty;
+    uint32_t filled = 0;
+    const uint64_t end = ((index + 1) * table.bucket_count - 1) / target.bucket_count + 1;
+    for (uint64_t from = index * table.bucket_count / target.bucket_count; from < end; ++from) {
+      const Bucket<Word> bucket(table, from);
+      uint32_t done = bucket.Empty();
+      GPUDICT_UNROLL
+      for (uint32_t i = 0; i < kSlots; ++i) {
+        if ((done >> i & 1) != 0 || filled == kSlots) continue;
+        if (Key::Stored(table, keys, bucket.key(i)).path(target).bucket() != index) continue;
+        GPUDICT_UNROLL
+        for (uint32_t j = 0; j < kSlots; ++j) {
+          if (j != filled) continue;
+          words[2 * j] = bucket.key(i);
+          words[2 * j + 1] = bucket.payload(i);
+        }
+        ++filled;
+        done |= 1U << i;
+      }
+      Atomic(settled[from * kSlots / 32]).fetch_or(done << from * kSlots % 32, kRelaxed);
+    }
+    Bucket<Word>::Store(target, index, words);
+  }
+};
+
+// The second pass, one index a word of `settled`: the keys that are left find their own way.
+template <typename Key>
+struct ScatterSlots {
+  TableView table;
+  Keys keys;
+  TableView target;
+  const uint32_t* settled;
+
+  GPUDICT_HD void operator()(uint64_t index) const {
+    using Word = typename Key::Word;
+    for (uint32_t left = ~settled[index]; left != 0; left &= left - 1) {
+      const uint64_t slot = index * 32 + cuda::std::countr_zero(left);
+      if (slot >= table.slot_count() || !table.occupied(slot)) continue;
+      ClaimKey(target, keys, Key::Stored(table, keys, static_cast<Word>(table.key(slot))),
+               SlotWords<Word>(table, slot)[1]);
+    }
   }
 };
 
@@ -103,12 +151,14 @@ struct MarkOverflow {
 
   GPUDICT_HD void operator()(uint64_t slot) const {
     if (!table.occupied(slot)) return;
-    Key::InTable(table, keys, slot).path(table).MarkUpTo(table, slot / table.slots_per_bucket());
+    const Key key = Key::Stored(table, keys, static_cast<typename Key::Word>(table.key(slot)));
+    key.path(table).MarkUpTo(table, slot / table.slots_per_bucket());
   }
 };
 
 // One index a bucket, counted from `first_bucket`. Counts its entries into `offsets`, or with
 // `keys` set, lists them from the offset there.
+template <typename Word>
 struct ListEntries {
   TableView table;
   uint64_t first_bucket;
@@ -117,15 +167,18 @@ struct ListEntries {
   Words payloads;
 
   GPUDICT_HD void operator()(uint64_t index) const {
-    const uint64_t first = (first_bucket + index) * table.slots_per_bucket();
-    uint64_t next = keys ? offsets[index] : 0;
-    for (uint64_t slot = first; slot < first + table.slots_per_bucket(); ++slot) {
-      if (!table.occupied(slot)) continue;
-      if (keys) keys.Set(next, table.key(slot));
-      if (payloads) payloads.Set(next, table.payload(slot));
-      ++next;
+    const Bucket<Word> bucket(table, first_bucket + index);
+    uint32_t full = bucket.Empty() ^ ((1U << Bucket<Word>::kSlots) - 1);
+    if (!keys) {
+      offsets[index] = cuda::std::popcount(full);
+      return;
     }
-    if (!keys) offsets[index] = next;
+    const bool is_spare = first_bucket + index == table.bucket_count;
+    for (uint64_t row = offsets[index]; full != 0; full &= full - 1, ++row) {
+      const uint32_t i = cuda::std::countr_zero(full);
+      keys.Set(row, is_spare ? Bucket<Word>::kEmpty : bucket.key(i));
+      if (payloads) payloads.Set(row, bucket.payload(i));
+    }
   }
 };
 

@@ -14,10 +14,13 @@ namespace gpudict {
 GPUDICT_KERNEL_FOR_KEYS(FindRows);
 GPUDICT_KERNEL_FOR_KEYS(ClaimRows);
 GPUDICT_KERNEL_FOR_KEYS(EraseRows);
-GPUDICT_KERNEL_FOR_KEYS(RehashSlots);
+GPUDICT_KERNEL(GatherBuckets<WordKey<uint32_t>>);
+GPUDICT_KERNEL(GatherBuckets<WordKey<uint64_t>>);
+GPUDICT_KERNEL_FOR_KEYS(ScatterSlots);
 GPUDICT_KERNEL_FOR_KEYS(MarkOverflow);
 GPUDICT_KERNEL_FOR_KEYS(RankRows);
-GPUDICT_KERNEL(ListEntries);
+GPUDICT_KERNEL(ListEntries<uint32_t>);
+GPUDICT_KERNEL(ListEntries<uint64_t>);
 GPUDICT_KERNEL(ReadLeaders);
 GPUDICT_KERNEL(FlagLeaders);
 

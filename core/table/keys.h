@@ -26,6 +26,7 @@ struct Keys {
         are_words(column.type.is_word()) {}
 
   GPUDICT_HD bool Has(uint64_t row) const { return present == nullptr || present[row] != 0; }
+  GPUDICT_HD uint64_t Word(uint64_t row) const { return order.Canonical(sources.batch.Word(row)); }
 };
 
 // Both halves of the 128-bit product, folded: every bit of `a` reaches every bit of the result.
@@ -52,15 +53,21 @@ class WordKey {
   using Word = W;
 
   GPUDICT_HD static WordKey InBatch(const TableView& table, const Keys& keys, uint64_t row) {
-    return {table, static_cast<Word>(keys.order.Canonical(keys.sources.batch.Word(row)))};
+    return {table, static_cast<Word>(keys.Word(row))};
   }
-  GPUDICT_HD static WordKey InTable(const TableView& table, const Keys& /*keys*/, uint64_t slot) {
-    return {table, static_cast<Word>(table.key(slot))};
+  GPUDICT_HD static WordKey Stored(const TableView& table, const Keys& /*keys*/, Word word) {
+    return {table, word};
   }
 
   // What claims a slot.
   GPUDICT_HD Word word() const { return spare_ ? 0 : word_; }
-  GPUDICT_HD Path path(const TableView& table) const { return {table, hash_, spare_}; }
+  GPUDICT_HD Path path(const TableView& table) const {
+    if (spare_) return {table.bucket_count, hash_};
+    if (!table.keys_count_up) return {table, hash_};
+    // Folded to 32 bits, because a GPU's 64-bit division is a long routine.
+    const uint64_t group = word_ / (kBucketBytes / (2 * sizeof(Word)));
+    return {static_cast<uint32_t>(group + (group >> 32)) % table.bucket_count, hash_};
+  }
   // A slot holds this key if its word passes both tests. Only the second may read memory.
   GPUDICT_HD bool Resembles(Word stored) const { return stored == word(); }
   GPUDICT_HD bool Confirm(const Keys& /*keys*/, Word /*stored*/) const { return true; }
@@ -81,13 +88,13 @@ class BytesKey {
   GPUDICT_HD static BytesKey InBatch(const TableView& table, const Keys& keys, uint64_t row) {
     return {table, keys.sources.batch[row], kInBatch | row};
   }
-  GPUDICT_HD static BytesKey InTable(const TableView& table, const Keys& keys, uint64_t slot) {
-    const uint64_t index = table.key(slot) & kIndexMask;
+  GPUDICT_HD static BytesKey Stored(const TableView& table, const Keys& keys, Word word) {
+    const uint64_t index = word & kIndexMask;
     return {table, keys.sources.stored[index], index};
   }
 
   GPUDICT_HD Word word() const { return word_; }
-  GPUDICT_HD Path path(const TableView& table) const { return {table, hash_, false}; }
+  GPUDICT_HD Path path(const TableView& table) const { return {table, hash_}; }
   GPUDICT_HD bool Resembles(Word stored) const {
     return ((stored ^ word_) & kTagMask) == 0 && stored != ~Word{0};
   }

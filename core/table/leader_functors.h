@@ -15,6 +15,7 @@ GPUDICT_HD uint64_t FirstBucket(const TableView& tables, uint64_t segment, uint6
 
 // Leaves in each key's payload the lowest index that had it, and in `slots` each row's slot.
 // Indices count rows from the end that leads, so that a hot key soon stops needing atomics.
+// Returns whether another row has the same key.
 template <typename Key>
 struct RankRows {
   TableView tables;
@@ -27,10 +28,10 @@ struct RankRows {
     return lead == Lead::kFirst ? index : keys.rows - 1 - index;
   }
 
-  GPUDICT_HD void operator()(uint64_t index) const {
+  GPUDICT_HD bool operator()(uint64_t index) const {
     using Word = typename Key::Word;
     const uint64_t row = Row(index);
-    if (!keys.Has(row)) return;
+    if (!keys.Has(row)) return false;
     TableView table = tables;
     uint64_t first_bucket = 0;
     if (segments.offsets != nullptr) {
@@ -40,12 +41,15 @@ struct RankRows {
       table.bucket_count =
           FirstBucket(tables, segment + 1, segments.offsets[segment + 1]) - first_bucket - 1;
     }
-    const Claim claim = ClaimKey(table, keys, Key::InBatch(table, keys, row));
+    // A plain store of the first index could undo another row's lower one.
+    const Word first = kHasWideSwap<Word> ? static_cast<Word>(index) : ~Word{0};
+    const Claim claim = ClaimKey(table, keys, Key::InBatch(table, keys, row), first);
     auto lowest = Atomic(SlotWords<Word>(table, claim.slot)[1]);
-    if (claim.is_new || index < lowest.load(kRelaxed)) {
+    if (claim.is_new ? !kHasWideSwap<Word> : index < lowest.load(kRelaxed)) {
       lowest.fetch_min(static_cast<Word>(index), kRelaxed);
     }
     slots.Set(row, first_bucket * Bucket<Word>::kSlots + claim.slot);
+    return !claim.is_new;
   }
 
   void Prefetch(uint64_t index) const {

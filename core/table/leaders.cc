@@ -34,9 +34,15 @@ absl::StatusOr<LeaderFinder> LeaderFinder::Create(Device& device, Type type, uin
 Words LeaderFinder::Find(const ColumnView& keys, Lead lead) {
   const Words leaders = leaders_.words();
   device_->Fill(storage_.data(), 0xFF, storage_.size());
-  LaunchForKeys<RankRows>(*device_, keys.rows, Fold::kNone, tables_, Keys(keys), segments_, lead,
-                          leaders);
-  Launch(*device_, keys.rows, ReadLeaders{tables_, Keys(keys), lead, leaders});
+  // Waiting for the count pays only where it can save many random reads.
+  const Fold fold = keys.rows > 1 << 18 ? Fold::kSum : Fold::kNone;
+  const uint64_t repeats = LaunchForKeys<RankRows>(*device_, keys.rows, fold, tables_, Keys(keys),
+                                                   segments_, lead, leaders);
+  if (fold == Fold::kSum && repeats == 0) {
+    Launch(*device_, keys.rows, CopyWords{{}, leaders});
+  } else {
+    Launch(*device_, keys.rows, ReadLeaders{tables_, Keys(keys), lead, leaders});
+  }
   return leaders;
 }
 

@@ -15,8 +15,14 @@ uint64_t OverflowBytes(uint64_t buckets) { return (buckets * kOverflowBits + 31)
 
 }  // namespace
 
-absl::StatusOr<StaticMap> StaticMap::Create(Device& device, TableView model, uint64_t capacity,
-                                            Space space) {
+absl::StatusOr<StaticMap> StaticMap::Create(Device& device, TableView model, uint64_t capacity) {
+  GPUDICT_ASSIGN_OR_RETURN(StaticMap table, Allocate(device, model, capacity, Space::kStored));
+  table.Clear();
+  return table;
+}
+
+absl::StatusOr<StaticMap> StaticMap::Allocate(Device& device, TableView model, uint64_t capacity,
+                                              Space space) {
   if (capacity > kMaxCapacity) {
     return Error(reason::kLimitReached,
                  absl::StrCat("a table has at most ", kMaxCapacity, " slots; ask for fewer"));
@@ -27,9 +33,8 @@ absl::StatusOr<StaticMap> StaticMap::Create(Device& device, TableView model, uin
                            device.Allocate(buckets * kBucketBytes + OverflowBytes(buckets), space));
   model.buckets = storage.data();
   model.overflow = reinterpret_cast<uint32_t*>(storage.data() + buckets * kBucketBytes);
-  StaticMap table(device, std::move(storage), model);
-  table.Clear();
-  return table;
+  model.has_holes = false;
+  return StaticMap(device, std::move(storage), model);
 }
 
 TableView StaticMap::RandomModel(uint32_t word_bytes) {
@@ -73,11 +78,23 @@ void StaticMap::Clear() {
 
 absl::Status StaticMap::Rehash(const Keys& keys, uint64_t capacity) {
   const Space space = capacity < this->capacity() ? Space::kShrunk : Space::kStored;
-  GPUDICT_ASSIGN_OR_RETURN(StaticMap target, Create(*device_, view_, capacity, space));
-  if (size_ != 0) {
-    LaunchForKeys<RehashSlots>(*device_, view_.slot_count(), Fold::kNone, view_, keys,
-                               target.view_);
+  GPUDICT_ASSIGN_OR_RETURN(StaticMap target, Allocate(*device_, view_, capacity, space));
+  const uint64_t words = view_.slot_count() / 32 + 1;
+  GPUDICT_ASSIGN_OR_RETURN(const Buffer settled, device_->Allocate(words * 4));
+  device_->Fill(settled.data(), 0, settled.size());
+  // Gathering would hash each string, which is a random read, several times; it needs buckets in
+  // the order of the hash; and for a far smaller table it would leave few threads much to read.
+  if (keys.are_words && !view_.keys_count_up && size_ != 0 &&
+      target.capacity() >= this->capacity() / 16) {
+    device_->Fill(target.view_.key_address(target.capacity()), 0xFF, kBucketBytes);
+    target.ClearOverflow();
+    LaunchForWords<GatherBuckets>(*device_, target.view_.bucket_count, Fold::kNone, view_, keys,
+                                  target.view_, settled.as<uint32_t>());
+  } else {
+    target.Clear();
   }
+  LaunchForKeys<ScatterSlots>(*device_, size_ == 0 ? 0 : words, Fold::kNone, view_, keys,
+                              target.view_, settled.as<uint32_t>());
   target.size_ = size_;
   *this = std::move(target);
   return absl::OkStatus();
@@ -91,18 +108,24 @@ void StaticMap::RebuildOverflow(const Keys& keys) {
 absl::StatusOr<Entries> StaticMap::List(uint64_t first_bucket, uint64_t buckets, Type key_type,
                                         std::optional<Type> payload_type) const {
   GPUDICT_ASSIGN_OR_RETURN(const Buffer offsets, device_->Allocate((buckets + 1) * 8));
-  ListEntries list{view_, first_bucket, offsets.as<uint64_t>()};
-  Launch(*device_, buckets, list);
-  GPUDICT_ASSIGN_OR_RETURN(const uint64_t rows, SizesToOffsets(*device_, list.offsets, buckets));
+  const auto list = [&](Words keys, Words payloads) {
+    auto* counts = offsets.as<uint64_t>();
+    if (view_.word_bytes == 4) {
+      Launch(*device_, buckets, ListEntries<uint32_t>{view_, first_bucket, counts, keys, payloads});
+    } else {
+      Launch(*device_, buckets, ListEntries<uint64_t>{view_, first_bucket, counts, keys, payloads});
+    }
+  };
+  list({}, {});
+  GPUDICT_ASSIGN_OR_RETURN(const uint64_t rows,
+                           SizesToOffsets(*device_, offsets.as<uint64_t>(), buckets));
 
   Entries entries;
   GPUDICT_ASSIGN_OR_RETURN(entries.keys, Column::Allocate(*device_, {key_type, rows}));
-  list.keys = entries.keys.words();
   if (payload_type) {
     GPUDICT_ASSIGN_OR_RETURN(entries.values, Column::Allocate(*device_, {*payload_type, rows}));
-    list.payloads = entries.values->words();
   }
-  Launch(*device_, buckets, list);
+  list(entries.keys.words(), entries.values ? entries.values->words() : Words{});
   return entries;
 }
 

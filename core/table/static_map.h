@@ -30,8 +30,7 @@ class StaticMap {
   static constexpr uint64_t kMaxCapacity = uint64_t{1} << 33;
 
   // `model` gives the word size and the hash. The capacity is rounded up to whole buckets.
-  static absl::StatusOr<StaticMap> Create(Device& device, TableView model, uint64_t capacity,
-                                          Space space = Space::kStored);
+  static absl::StatusOr<StaticMap> Create(Device& device, TableView model, uint64_t capacity);
   // A model with a seed that no one can guess.
   static TableView RandomModel(uint32_t word_bytes);
 
@@ -69,6 +68,9 @@ class StaticMap {
   StaticMap(Device& device, Buffer storage, TableView view)
       : device_(&device), storage_(std::move(storage)), view_(view) {}
 
+  // Leaves the storage to be filled.
+  static absl::StatusOr<StaticMap> Allocate(Device& device, TableView model, uint64_t capacity,
+                                            Space space);
   void ClearOverflow();
 
   Device* device_;

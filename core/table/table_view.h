@@ -30,6 +30,9 @@ struct TableView {
   uint64_t seed = 0;
   // Tests weaken the hash with this.
   uint64_t hash_mask = ~uint64_t{0};
+  // For keys that count up, such as codes: neighbours share a first bucket, so they are added in a
+  // stream.
+  bool keys_count_up = false;
   // Whether an erase may have left an empty slot on the path to a key.
   bool has_holes = false;
 
@@ -59,9 +62,10 @@ struct TableView {
 // tables of any size hold keys in much the same order and a rehash reads and writes in streams.
 class Path {
  public:
-  GPUDICT_HD Path(const TableView& table, uint64_t hash, bool spare)
-      : bucket_(spare ? table.bucket_count : Scale(hash >> 32, table.bucket_count)),
-        low_hash_(static_cast<uint32_t>(hash)) {}
+  GPUDICT_HD Path(const TableView& table, uint64_t hash)
+      : Path(Scale(hash >> 32, table.bucket_count), hash) {}
+  GPUDICT_HD Path(uint32_t first_bucket, uint64_t hash)
+      : bucket_(first_bucket), low_hash_(static_cast<uint32_t>(hash)) {}
 
   GPUDICT_HD uint32_t bucket() const { return bucket_; }
 

@@ -28,10 +28,14 @@ absl::Status RunSort(Device& device, const Meter& meter, Call& call, bool descen
     GPUDICT_RETURN_IF_ERROR(CheckNoNulls(*call.values.column(), kValues));
   }
   const absl::Cleanup wait = [&] { device.Synchronize(); };
-  GPUDICT_ASSIGN_OR_RETURN(const OnDevice keys, OnDevice::Make(device, call.keys.column().get()));
-  GPUDICT_ASSIGN_OR_RETURN(const OnDevice values,
-                           OnDevice::Make(device, call.values.column().get()));
-  GPUDICT_ASSIGN_OR_RETURN(Entries sorted, Sort(device, *keys.view(), values.view(), descending));
+  Entries entries;
+  GPUDICT_ASSIGN_OR_RETURN(entries.keys,
+                           CopyColumn(device, call.keys.column()->view(), Space::kScratch));
+  if (call.values.column()) {
+    GPUDICT_ASSIGN_OR_RETURN(entries.values,
+                             CopyColumn(device, call.values.column()->view(), Space::kScratch));
+  }
+  GPUDICT_ASSIGN_OR_RETURN(Entries sorted, Sort(device, std::move(entries), descending));
   GPUDICT_ASSIGN_OR_RETURN(call.result, Deliver(device, meter, std::move(sorted.keys)));
   if (sorted.values) {
     GPUDICT_ASSIGN_OR_RETURN(call.second_result, Deliver(device, meter, *std::move(sorted.values)));

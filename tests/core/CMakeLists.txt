@@ -1,1 +1,5 @@
+gpudict_add_test(core_test
+  SOURCES accumulate_test.cc collision_test.cc fixture.cc segments_test.cc space_test.cc
+  LIBRARIES gpudict_core)
+
 add_subdirectory(storage)
