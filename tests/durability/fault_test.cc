@@ -23,7 +23,12 @@ class FaultTest : public SimulatedServerTest {
   // ends at any other error.
   absl::Status RunScript(Ledger& ledger, int writes_per_step) {
     for (int step = 0; step < 3; ++step) {
-      GPUDICT_RETURN_IF_ERROR(step == 1 ? Snapshot() : Restart());
+      if (step == 1) {
+        // A failed snapshot is no reason to stop.
+        server->Snapshot().IgnoreError();
+      } else {
+        GPUDICT_RETURN_IF_ERROR(Restart());
+      }
       for (int i = 0; i < writes_per_step; ++i) {
         const absl::Status status = ledger.WriteNext(*server);
         GPUDICT_RETURN_IF_ERROR(ReasonOf(status) == ErrorReason::kOutOfMemory ? Check(ledger)
@@ -38,13 +43,6 @@ class FaultTest : public SimulatedServerTest {
     GPUDICT_RETURN_IF_ERROR(Check(ledger));
     GPUDICT_RETURN_IF_ERROR(ledger.WriteNext(*server));
     return Check(ledger);
-  }
-
- private:
-  // A failed snapshot is no reason to stop.
-  absl::Status Snapshot() {
-    server->Snapshot().IgnoreError();
-    return absl::OkStatus();
   }
 };
 

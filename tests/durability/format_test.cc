@@ -25,6 +25,18 @@ absl::Status AddOne(const Connection& server, const std::string& writer) {
       .status();
 }
 
+// What a few random writes may leave out.
+void AddVectorsAndAFrozenEncoder(const Connection& server, const std::string& suffix) {
+  using enum Write::Kind;
+  const ModelDictionary vectors{{Element::kString, Element::kFloat32, 2}};
+  const ModelDictionary encoder{{Element::kString, Element::kInt64, 0, true}};
+  Must(server.Send({kCreate, "vectors" + suffix, vectors}));
+  Must(server.Send({kUpsert, "vectors" + suffix, vectors, "", {"a"}, {"12345678"}}));
+  Must(server.Send({kCreate, "frozen" + suffix, encoder}));
+  Must(server.Send({kEncode, "frozen" + suffix, encoder, "", {"b", "a"}}));
+  Must(server.Send({kFreeze, "frozen" + suffix}));
+}
+
 TEST_F(FormatTest, Version1OpensWholeAndRemembersItsWriters) {
   SimulatedDisk::Image image;
   for (const auto& [name, bytes] : kVersion1) image["data/" + std::string(name)] = bytes;
@@ -53,6 +65,7 @@ TEST_F(FormatTest, DISABLED_WriteFixture) {
       ASSERT_OK(server->Snapshot());
     }
     ASSERT_OK(AddOne(*server, "in the " + part));
+    AddVectorsAndAFrozenEncoder(*server, " in the " + part);
     for (size_t i = 0; i < 100; ++i) ASSERT_OK(ledgers[i % ledgers.size()].WriteNext(*server));
   }
   ASSERT_OK_AND_ASSIGN(const Model contents, server->Read());
