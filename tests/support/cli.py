@@ -23,7 +23,8 @@ class Cli:
         return ["gpudict", "--server", self.address, *map(str, arguments)]
 
     def run(self, *arguments, stdin=b"", code=0, **options):
-        done = subprocess.run(self.command(*arguments), input=stdin, capture_output=True, **options)
+        command = self.command(*arguments)
+        done = subprocess.run(command, input=stdin, capture_output=True, timeout=120, **options)
         assert done.returncode == code, done.stderr.decode(errors="replace")
         return done
 

@@ -43,12 +43,20 @@ COLUMNS = [
 ]
 
 
-@pytest.mark.parametrize("column", COLUMNS, ids=lambda column: str(column.type))
-def test_every_type_comes_back(cli, name, column):
-    table = pa.table({"before": column, "key": column, "after": range(5)})
+def test_every_type_comes_back(cli, name):
+    keys = {f"{i} {column.type}": column for i, column in enumerate(COLUMNS)}
+    table = pa.table(keys | {f"untouched {key}": column for key, column in keys.items()})
+    job = ["--column", *keys, "--per-column", "-o"]
+    cli("encode", name, write("in.arrow", table), *job, "codes.arrow")
+    cli("decode", name, "codes.arrow", *job, "out.arrow")
+    assert all("int64" in str(field.type) for field in read("codes.arrow").select(keys).schema)
+    assert_same(read("out.arrow"), table)
+
+
+def test_views_that_are_all_inline_come_back(cli, name):
+    table = pa.table({"key": pa.array(["a", "b"], pa.string_view())})
     cli("encode", name, write("in.arrow", table), "-o", "codes.arrow")
     cli("decode", name, "codes.arrow", "-o", "out.arrow")
-    assert "int64" in str(read("codes.arrow")["key"].type)
     assert_same(read("out.arrow"), table)
 
 

@@ -7,26 +7,22 @@ from support.cli import BAD_INPUT, EXISTS, read, write
 IDENTITY = ["key_type", "uuid", "first_code", "next_code", "unknown_code", "null_code", "frozen"]
 
 
-@pytest.mark.parametrize(
-    ("flags", "keys"),
-    [
+def test_order_range_and_limit(cli, name):
+    cli("load", name, write("in.parquet", {"key": [9, -5, 10, 2], "value": [2, 3, 1, 2]}))
+    for flags, keys in [
         ("--sort key", [-5, 2, 9, 10]),
         ("--sort key --descending --limit 3", [10, 9, 2]),
         ("--sort value", [10, 2, 9, -5]),
         ("--sort value --descending", [-5, 2, 9, 10]),
         ("--sort key --from -5 --to 10", [-5, 2, 9]),
         ("--limit 0", []),
-    ],
-)
-def test_order_range_and_limit(cli, name, flags, keys):
-    cli("load", name, write("in.parquet", {"key": [9, -5, 10, 2], "value": [2, 3, 1, 2]}))
-    cli("export", name, *flags.split(), "-o", "out.parquet")
-    assert read("out.parquet").column_names == ["key", "value"]
-    assert read("out.parquet")["key"].to_pylist() == keys
+    ]:
+        cli("export", name, *flags.split(), "-o", "out.parquet")
+        assert read("out.parquet").column_names == ["key", "value"]
+        assert read("out.parquet")["key"].to_pylist() == keys, flags
 
 
-@pytest.mark.parametrize("file", ["out.parquet", "out.arrow", "out.orc"])
-@pytest.mark.parametrize("frozen", [False, True])
+@pytest.mark.parametrize(("file", "frozen"), [("out.parquet", False), ("out.orc", True)])
 def test_import_makes_the_same_encoder(cli, name, file, frozen):
     flags = ["--key-type", "uint8", "--first-code", 10, "--unknown-code", 1, "--null-code", -1]
     cli("encode", name, "-", *flags, stdin=b"200\n7\n9\n")

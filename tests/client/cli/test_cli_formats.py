@@ -1,6 +1,7 @@
 """Every format, in and out, by file and by pipe."""
 
 import gzip
+from datetime import datetime
 
 import numpy as np
 import pyarrow as pa
@@ -63,8 +64,7 @@ def test_jobs_join_in_a_pipe(cli, name):
 
 
 def test_one_huge_arrow_batch_is_cut_up(cli, name):
-    numbers = pa.array(np.arange(700_000))
-    views = numbers.cast(pa.string()).cast(pa.string_view())
+    views = pa.array([*map(str, range(699_999)), "too long to be inline"], pa.string_view())
     table = pa.table({"key": np.arange(700_000) % 10, "text": views})
     cli("encode", name, write("in.arrow", table), "-o", "out.arrow")
     assert read("out.arrow")["key"].num_chunks > 1
@@ -94,3 +94,10 @@ def test_nested_and_binary_columns_as_text(cli, name):
 def test_a_name_that_gives_no_format_is_refused(cli, name):
     path = write("in.parquet", TABLE)
     assert "--output-format" in cli.fails(USAGE, "encode", name, path, "-o", "out.xlsx")
+
+
+def test_int96_timestamps_beyond_nanoseconds_pass_through(cli, name):
+    table = pa.table({"key": ["a", "b"], "until": [None, datetime(9999, 12, 31, 23, 59, 59)]})
+    path = write("in.parquet", table, use_deprecated_int96_timestamps=True, store_schema=False)
+    cli("encode", name, path, "-o", "out.parquet")
+    assert read("out.parquet")["until"] == table["until"]

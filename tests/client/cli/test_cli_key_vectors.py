@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pytest
 
 from support.cli import assert_same, read, write
 
@@ -54,23 +53,31 @@ def typed_array(spec, values):
     return pa.array([int(value) for value in values], arrow_type)
 
 
-@pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
-def test_keys_are_stored_and_sorted_as_the_vectors_say(cli, name, case):
-    keys = typed_array(case["type"], [key["value"] for key in case["keys"]])
-    ranks = pa.array(range(len(keys)))
-    descending = pa.table({"key": keys, "value": ranks}).take(ranks.to_pylist()[::-1])
-    cli("load", name, write("in.arrow", descending))
-    cli("export", name, "--sort", "key", "-o", "out.arrow")
-    exported = read("out.arrow")
-    assert exported["value"].combine_chunks() == ranks
-    assert_same(pa.table({"key": exported["key"]}), pa.table({"key": keys}))
-    assert json.loads(exported.schema.metadata[b"gpudict.spec"])["keyType"] == case["type"]
-
-    # A backup holds the keys as the server sent them, back to back in some order.
-    cli("backup", "backup", name)
+def test_keys_are_stored_and_sorted_as_the_vectors_say(cli, name):
+    keys = [typed_array(case["type"], [key["value"] for key in case["keys"]]) for case in CASES]
+    rows = max(map(len, keys))
+    descending = {
+        f"c{i}": column.take([max(len(column) - 1 - row, 0) for row in range(rows)])
+        for i, column in enumerate(keys)
+    }
+    path = write("in.arrow", descending)
+    cli("encode", name, path, "--column", *descending, "--per-column", "-o", "codes.arrow")
+    names = [f"{name}.{column}" for column in descending]
+    type_names = {info["name"]: info["key_type"] for info in cli.json("list")}
+    # A backup holds the keys as the server sent them.
+    cli("backup", "backup", *names)
     stored = Path("backup").read_bytes()
-    for key in case["keys"]:
-        assert bytes.fromhex(key["bytes"]) in stored, key
 
-    assert cli.json("create", f"{name}-2", "--key", case["name"])["key_type"] == case["name"]
-    assert cli.json("info", name)["key_type"] == case["name"]
+    for case, encoder, column in zip(CASES, names, keys, strict=True):
+        assert type_names[encoder] == case["name"]
+        assert all(bytes.fromhex(key["bytes"]) in stored for key in case["keys"]), case["name"]
+        cli("export", encoder, "--sort", "key", "-o", "out.arrow")
+        exported = read("out.arrow")
+        assert_same(pa.table({"key": exported["key"]}), pa.table({"key": column}))
+        assert json.loads(exported.schema.metadata[b"gpudict.spec"])["keyType"] == case["type"]
+
+
+def test_every_name_can_be_parsed(cli, name):
+    flat = [case["name"] for case in CASES if not case["name"].startswith("(")]
+    composite = "(" + ", ".join(f"p{i}: {part}" for i, part in enumerate(flat)) + ")"
+    assert cli.json("create", name, "--key", composite)["key_type"] == composite

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.cli import BAD_INPUT, USAGE
+from support.cli import BAD_INPUT, USAGE, write
 
 
 def test_a_miss_never_looks_like_a_zero(cli, name):
@@ -16,39 +16,40 @@ def test_a_miss_never_looks_like_a_zero(cli, name):
 
 def test_words_that_mean_something_to_a_parser_are_keys(cli, name):
     words = ["[a,b]", "[]", "[[aa]]", "{}", "%%", "++", "", "list", "007", "a b", "é"]
-    cli("create", name, "--key", "string", "--value", "string")
-    for word in words:
-        cli("put", name, word, word)
+    cli("load", name, write("in.arrow", {"key": words[1:], "value": words[1:]}))
+    cli("put", name, words[0], words[0])
     cli("put", name, "--", "--json", "-x")
     assert cli.entries(name) == {**{word: word for word in words}, "--json": "-x"}
     assert cli.json("get", name, *words) == [{"key": word, "value": word} for word in words]
 
 
-@pytest.mark.parametrize(
-    ("type_name", "typed", "shown"),
-    [
-        ("uint64", "18446744073709551615", None),
-        ("int64", "-9223372036854775808", None),
-        ("int32", " +7.0 ", "7"),
-        ("float32", "0.1", None),
-        ("float64", "-0.0", "-0"),
-        ("float64", "Infinity", "inf"),
-        ("bool", "TRUE", "true"),
-        ("date", "2024-02-29", None),
-        ("time[ms]", "23:59:01.5", "23:59:01.500"),
-        ("timestamp[s, tz=Europe/Paris]", "2024-01-01T01:00:00+01:00", "2024-01-01 00:00:00Z"),
-        ("duration[us]", "-5", None),
-        ("decimal(40, 2)", "-1.5", "-1.50"),
-        ("binary", "00FF", "00ff"),
-        ("uuid", "0123456789abcdef0123456789abcdef", "01234567-89ab-cdef-0123-456789abcdef"),
-        ("interval", "1M-2d3ns", None),
-    ],
-)
-def test_each_type_has_a_spelling(cli, name, type_name, typed, shown):
-    shown = shown or typed
-    cli("create", name, "--key", type_name, "--value", type_name)
-    cli("put", name, "--", typed, typed)
-    assert cli("get", name, "--", shown) == f"{shown}\t{shown}\n"
+SPELLINGS = [
+    ("uint64", "18446744073709551615", None),
+    ("int64", "-9223372036854775808", None),
+    ("int32", " +7.0 ", "7"),
+    ("float32", "0.1", None),
+    ("float64", "-0.0", "-0"),
+    ("float64", "Infinity", "inf"),
+    ("bool", "TRUE", "true"),
+    ("date", "2024-02-29", None),
+    ("time[ms]", "23:59:01.5", "23:59:01.500"),
+    ("timestamp[s, tz=Europe/Paris]", "2024-01-01T01:00:00+01:00", "2024-01-01 00:00:00Z"),
+    ("duration[us]", "-5", None),
+    ("decimal(40, 2)", "-1.5", "-1.50"),
+    ("binary", "00FF", "00ff"),
+    ("uuid", "0123456789abcdef0123456789abcdef", "01234567-89ab-cdef-0123-456789abcdef"),
+    ("interval", "1M-2d3ns", None),
+]
+
+
+def test_each_type_has_a_spelling(cli, name):
+    parts = ", ".join(f"p{i}: {type_name}" for i, (type_name, _, _) in enumerate(SPELLINGS))
+    typed = ",".join(typed for _, typed, _ in SPELLINGS)
+    shown = ",".join(shown or typed for _, typed, shown in SPELLINGS)
+    cli("create", name, "--key", f"({parts})")
+    cli("put", name, typed)
+    assert cli("export", name).splitlines()[1] == shown
+    assert cli("get", name, shown) == f"{shown}\ttrue\n"
 
 
 @pytest.mark.parametrize(
@@ -67,8 +68,8 @@ def test_each_type_has_a_spelling(cli, name, type_name, typed, shown):
     ],
 )
 def test_a_word_that_would_change_is_refused(cli, name, type_name, typed):
-    cli("create", name, "--key", type_name)
-    assert f'"{typed}" is not a valid {type_name}' in cli.fails(BAD_INPUT, "put", name, typed)
+    message = cli.fails(BAD_INPUT, "load", name, "-", "--key-type", type_name, stdin=typed.encode())
+    assert f'"{typed}" is not a valid {type_name}' in message
 
 
 def test_composite_keys_and_vectors(cli, name):

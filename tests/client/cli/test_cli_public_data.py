@@ -24,6 +24,9 @@ def leaves(column):
 
 
 def expected_codes(column):
+    # Arrow does not encode halves, but widening keeps them apart.
+    if pa.types.is_float16(column.type):
+        column = column.cast(pa.float32())
     return column.dictionary_encode().indices.cast(pa.int64())
 
 

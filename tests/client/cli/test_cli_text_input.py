@@ -5,7 +5,6 @@ import pytest
 from support.cli import BAD_INPUT, read_cells, write
 
 CLEAN = "zip,city\n00501,None\n00544,San José\n"
-ENTRIES = {"00501": "None", "00544": "San José"}
 BY_NAME = ["--key", "zip", "--value", "city"]
 BY_POSITION = ["--key", 1, "--value", 2]
 
@@ -31,10 +30,14 @@ SAVED = {
 }
 
 
-@pytest.mark.parametrize("text", SAVED.values(), ids=SAVED)
-def test_the_same_as_a_clean_file(cli, name, text):
-    cli("load", name, write("in.csv", text), *BY_NAME)
-    assert cli.entries(name) == ENTRIES
+def test_the_same_as_a_clean_file(cli, name):
+    for habit, text in SAVED.items():
+        write(f"in/{habit}.csv", text)
+    cli("encode", name, "in", "--column", "zip", "city", "-o", "out")
+    assert cli.entries(name) == {"00501": 0, "None": 1, "00544": 2, "San José": 3}
+    for habit in SAVED:
+        rows = [row[:2] for row in read_cells(f"out/{habit}.csv")]
+        assert rows[1:] == [["0", "1"], ["2", "3"]], habit
 
 
 def test_letter_case_beyond_ascii(cli, name):
@@ -122,3 +125,11 @@ def test_a_row_of_nulls_is_not_written_as_a_blank_one(cli, name):
     cli("encode", name, write("in.parquet", {"key": ["a", None, "a"]}), "-o", "codes.csv")
     cli("decode", name, "codes.csv", "-o", "out.csv")
     assert read_cells("out.csv") == [["key"], ["a"], [""], ["a"]]
+
+
+def test_spaces_around_one_cell_are_text_unless_trimmed(cli, name):
+    path = write("in.csv", "key,n\na,1\n a ,2\n")
+    done = cli.run("encode", name, path, "--column", "key")
+    assert done.stdout == b"key,n\n0,1\n1,2\n"
+    assert b"line 3 has spaces around a cell" in done.stderr
+    assert cli("encode", name, path, "--column", "key", "--trim") == "key,n\n0,1\n0,2\n"
