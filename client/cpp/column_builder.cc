@@ -1,11 +1,24 @@
 #include "client/cpp/column_builder.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
 #include <utility>
 
 namespace gpudict::client {
+namespace {
+
+// Faulting in a large result a small page at a time costs more than copying it.
+void PreferHugePages(void* buffer, size_t size) {
+  constexpr size_t kHugePage = 2 << 20;
+  if (std::align(kHugePage, kHugePage, buffer, size) != nullptr) {
+    madvise(buffer, size / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+}
+
+}  // namespace
 
 ColumnBuilder::ColumnBuilder(Element element, uint32_t dimension)
     : element_(element),
@@ -16,6 +29,7 @@ ColumnBuilder::ColumnBuilder(Element element, uint32_t dimension)
 
 void ColumnBuilder::Reserve(uint64_t rows) {
   data_.reserve(rows * row_width_);
+  PreferHugePages(data_.data(), data_.capacity());
   if (IsVariableWidth(element_)) offsets_.reserve(rows + 1);
 }
 

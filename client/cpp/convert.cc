@@ -30,6 +30,8 @@ bool ConvertNumber(From from, To& to) {
       const bool fits =
           exact >= std::numeric_limits<To>::min() && exact <= std::numeric_limits<To>::max();
       to = fits ? static_cast<To>(exact) : To{};
+      // As 0 it would merge with 0.0, which is another key.
+      if (exact == 0 && std::signbit(exact)) return false;
     } else {
       to = static_cast<To>(exact);
       if (std::isnan(exact)) return true;

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <compare>
 #include <concepts>
-#include <cstring>
 #include <queue>
 #include <string_view>
 #include <utility>
@@ -26,8 +25,8 @@ std::strong_ordering CompareNumbers(std::string_view a_bytes, std::string_view b
                                     bool descending) {
   T a;
   T b;
-  std::memcpy(&a, a_bytes.data(), sizeof(T));
-  std::memcpy(&b, b_bytes.data(), sizeof(T));
+  a_bytes.copy(reinterpret_cast<char*>(&a), sizeof(T));
+  b_bytes.copy(reinterpret_cast<char*>(&b), sizeof(T));
   if constexpr (std::integral<T>) {
     return descending ? b <=> a : a <=> b;
   } else {

@@ -67,7 +67,7 @@ absl::Status RunJob(Transport& transport, const Job& job, Fill fill, Take take) 
 template <typename Request, typename Response, typename Fill>
 absl::StatusOr<Response> RunCall(Transport& transport, Fill fill, uint64_t instance = 0) {
   Response result;
-  const absl::Status status = RunJob<Request, Response>(
+  absl::Status status = RunJob<Request, Response>(
       transport, {.instance = instance},
       [&](const Entries&, Loan& loan, Request& request) { fill(loan, request); },
       [&](Response& response, uint64_t) {

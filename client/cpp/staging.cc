@@ -19,7 +19,7 @@ absl::Status CheckNameFree(const Client& client, std::string_view name) {
 absl::StatusOr<Staging> Staging::Begin(const Client& client, std::string_view name,
                                        const Spec& spec, bool replace, uint64_t capacity) {
   // Asked even when replacing, so that a name that is not valid fails before the work.
-  const absl::Status free = CheckNameFree(client, name);
+  absl::Status free = CheckNameFree(client, name);
   if (!free.ok() && !(replace && absl::IsAlreadyExists(free))) return free;
   GPUDICT_ASSIGN_OR_RETURN(Dictionary temporary,
                            client.Create(absl::StrCat(kStagingPrefix, RandomId()), spec, capacity));

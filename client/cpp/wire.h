@@ -46,7 +46,7 @@ class EntriesBuilder {
   template <typename Message>
   absl::Status Append(const Message& message) {
     const uint64_t rows = message.keys().rows();
-    const absl::Status keys = AppendFromWire(message.keys(), rows, keys_);
+    absl::Status keys = AppendFromWire(message.keys(), rows, keys_);
     if (!keys.ok() || values_.element() == Element::kNone) return keys;
     return AppendFromWire(message.values(), rows, values_);
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <concepts>
-#include <cstring>
 #include <limits>
 
 #include "client/cpp/visit_number.h"
@@ -15,7 +14,7 @@ using namespace std::string_literals;
 
 long double NumberIn(Element element, std::string_view bytes) {
   return VisitNumber(element, [&](auto number) {
-    std::memcpy(&number, bytes.data(), sizeof(number));
+    bytes.copy(reinterpret_cast<char*>(&number), sizeof(number));
     return static_cast<long double>(number);
   });
 }
@@ -31,7 +30,7 @@ std::string RandomRow(const Type& type, Random& random) {
   if (type.dimension > 0) return RandomBytes(width * type.dimension, random);
   if (IsNumeric(type.element)) {
     // Which bits stand for all NaNs as a key is the server's choice, so only the usual NaN is used.
-    const std::string bytes = RandomBytes(width, random);
+    std::string bytes = RandomBytes(width, random);
     return std::isnan(NumberIn(type.element, bytes)) ? RandomRow(type, random) : bytes;
   }
   // Few letters and long shared prefixes, so that rows differ late or only in length.

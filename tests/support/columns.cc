@@ -1,7 +1,6 @@
 #include "tests/support/columns.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "absl/strings/escaping.h"
@@ -33,7 +32,7 @@ void PrintTo(const Column& column, std::ostream* out) {
       *out << " null";
     } else if (IsNumeric(column.element()) && column.dimension() == 0) {
       VisitNumber(column.element(), [&](auto number) {
-        std::memcpy(&number, bytes.data(), sizeof(number));
+        bytes.copy(reinterpret_cast<char*>(&number), sizeof(number));
         *out << absl::StrFormat(" %.20g", static_cast<long double>(number));
       });
     } else {

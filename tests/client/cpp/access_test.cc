@@ -14,7 +14,7 @@ namespace {
 class Security : public ::testing::Test {
  protected:
   std::string Write(const std::string& name, std::string_view text) const {
-    const std::string path = folder.path() / name;
+    std::string path = folder.path() / name;
     std::ofstream(path) << text;
     return path;
   }

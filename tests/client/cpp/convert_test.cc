@@ -31,7 +31,7 @@ TEST(Convert, NamesTheFirstRowThatWouldChange) {
   EXPECT_REFUSED(As(Ints({(int64_t{1} << 53) + 1}), "float64"), kTypeMismatch, 0);
   EXPECT_REFUSED(As(Ints({Limits<int64_t>::max()}), "float64"), kTypeMismatch, 0);
   EXPECT_REFUSED(As(Ints({2049}), "float16"), kTypeMismatch, 0);
-  for (const double number : {0.5, 0x1p63, std::nan(""), Limits<double>::infinity()}) {
+  for (const double number : {0.5, -0.0, 0x1p63, std::nan(""), Limits<double>::infinity()}) {
     EXPECT_REFUSED(As(Numbers<double>({number}), "int64"), kTypeMismatch, 0) << number;
   }
   EXPECT_REFUSED(As(Numbers<double>({1e300}), "float32"), kTypeMismatch, 0);
