@@ -103,7 +103,7 @@ absl::StatusOr<Names> ChooseNames(const Client& client, const std::filesystem::p
   GPUDICT_ASSIGN_OR_RETURN(const std::vector<Info> infos, VerifyBackup(path));
   Names in_file;
   for (const Info& info : infos) in_file.insert(info.name);
-  const Names names =
+  Names names =
       options.names.empty() ? in_file : Names(options.names.begin(), options.names.end());
   for (const std::string& name : names) {
     if (!in_file.contains(name)) {
