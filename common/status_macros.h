@@ -1,15 +1,16 @@
-// Early returns for absl::Status and absl::StatusOr, shared by the core, the server and the clients.
+// Early returns for absl::Status and absl::StatusOr, shared by the core, the server and the
+// clients.
 #pragma once
 
 #include <utility>
 
 #include "absl/status/status.h"
 
-#define GPUDICT_RETURN_IF_ERROR(...)                                        \
-  do {                                                                      \
+#define GPUDICT_RETURN_IF_ERROR(...)                                         \
+  do {                                                                       \
     if (absl::Status gpudict_status = (__VA_ARGS__); !gpudict_status.ok()) { \
-      return gpudict_status;                                                \
-    }                                                                       \
+      return gpudict_status;                                                 \
+    }                                                                        \
   } while (false)
 
 // `target` is a variable or a declaration.

@@ -1,3 +1,6 @@
+# What must exist before clang-tidy can read the sources.
+add_custom_target(generated_sources)
+
 # Compiles .proto files, named relative to `root`, into the sources of `target`.
 function(gpudict_add_protos target root)
   cmake_parse_arguments(PARSE_ARGV 2 ARG "" "" "MESSAGES;SERVICES")
@@ -17,8 +20,12 @@ function(gpudict_add_protos target root)
       OUTPUT ${files}
       COMMAND protobuf::protoc -I${PROJECT_SOURCE_DIR}/proto -I${root} ${flags} ${root}/${proto}
       DEPENDS ${root}/${proto} ${public_protos})
-    target_sources(${target} PRIVATE ${files})
+    list(APPEND generated ${files})
   endforeach()
+  target_sources(${target} PRIVATE ${generated})
+  add_custom_target(${target}_sources DEPENDS ${generated})
+  add_dependencies(${target} ${target}_sources)
+  add_dependencies(generated_sources ${target}_sources)
   target_include_directories(${target} SYSTEM PUBLIC ${out})
   target_compile_options(${target} PRIVATE -w)
 endfunction()

@@ -23,6 +23,7 @@ add_library(gpudict_server STATIC
   rpc/access.cc
   rpc/export_stream.cc
   rpc/intake.cc
+  rpc/readers.cc
   rpc/reply.cc
   rpc/service.cc
   server.cc

@@ -83,8 +83,10 @@ absl::StatusOr<EncodedSegments> Client::EncodeSegments(const Column& keys,
   size_t first = 0;
   do {
     size_t end = std::min(first + 1, segments);
-    while (end < segments && SegmentBytes(keys, offsets, first, end + 1) <=
-                                 transport_->options().stateless_call_bytes)
+    constexpr size_t kMaxSegments = 1 << 20;
+    while (end < segments && end - first < kMaxSegments &&
+           SegmentBytes(keys, offsets, first, end + 1) <=
+               transport_->options().stateless_call_bytes)
       ++end;
     const uint64_t rows = offsets[end] - offsets[first];
     const auto fill = [&](Loan& loan, v1::EncodeSegmentsRequest& request) {

@@ -47,7 +47,7 @@ uint64_t RunOnCpu(CpuDevice& device, uint64_t count, const Functor& shared, Fold
   constexpr uint64_t kGrain = 8192;
   constexpr uint64_t kLookAhead = 16;
   uint64_t total = 0;
-  device.ParallelFor(count, kGrain, [&](uint64_t begin, uint64_t end) {
+  device.ParallelFor(count, kGrain, [&](uint64_t begin, uint64_t end) __attribute__((flatten)) {
     // A copy of its own lets the compiler keep the functor's fields in registers.
     const Functor functor = shared;
     uint64_t result = 0;

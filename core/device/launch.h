@@ -3,6 +3,7 @@
 // A functor is trivially copyable and has `GPUDICT_HD operator()(uint64_t index) const`. Indices
 // run in any order and at once. Each functor is compiled once, by a GPUDICT_KERNEL line in a .cu
 // file, which keeps nvcc away from the code that launches it.
+// CPU threads call its `Prefetch(index)` some way ahead, if it has one.
 #pragma once
 
 #include <cstdint>

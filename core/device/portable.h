@@ -9,6 +9,14 @@
 #define GPUDICT_OUT_OF_LINE
 #endif
 
+// Starts a CPU's read of a cache line. GCC takes a function that only prefetches for one without
+// effects, and drops the calls to it; the empty statement prevents that.
+#define GPUDICT_PREFETCH(address) \
+  do {                            \
+    __builtin_prefetch(address);  \
+    asm volatile("");             \
+  } while (false)
+
 #ifdef __CUDA_ARCH__
 #define GPUDICT_UNROLL _Pragma("unroll")
 #elif defined(__CUDACC__)

@@ -137,7 +137,7 @@ struct CombineRows {
   }
 
   void Prefetch(uint64_t index) const {
-    if (type.dimension == 0) __builtin_prefetch(table.key_address(claims.slots[index]));
+    if (type.dimension == 0) GPUDICT_PREFETCH(table.key_address(claims.slots[index]));
   }
 };
 

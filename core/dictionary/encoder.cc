@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "core/column/take.h"
 #include "core/device/launch.h"
@@ -129,8 +130,15 @@ void Encoder::Clear() {
 }
 
 absl::Status Encoder::Rehash(std::optional<uint64_t> capacity) {
+  const DictionaryStats before = keys_->stats();
+  const uint64_t floor = keys_->options_.capacity;
   GPUDICT_RETURN_IF_ERROR(keys_->Rehash(capacity));
-  return codes_->Rehash(capacity);
+  absl::Status status = codes_->Rehash(capacity);
+  if (!status.ok()) {
+    keys_->options_.capacity = floor;
+    keys_->GiveBack(before);
+  }
+  return status;
 }
 
 DictionaryStats Encoder::stats() const {
@@ -166,10 +174,12 @@ absl::Status Encoder::CheckNew(const Map& map, const ColumnView& column,
 absl::Status Encoder::Add(const ColumnView& keys, const ColumnView& codes) {
   GPUDICT_ASSIGN_OR_RETURN(const Column words,
                            Column::Allocate(device(), {*keys_->options().value_type, keys.rows}));
+  absl::Cleanup undo = [this, before = codes_->stats()] { codes_->GiveBack(before); };
   GPUDICT_ASSIGN_OR_RETURN(Map::Reserved forward,
                            codes_->Reserve({WriteMode::kInsert, keys, codes}, true));
   GPUDICT_ASSIGN_OR_RETURN(Map::Reserved backward,
                            keys_->Reserve({WriteMode::kInsert, codes, words.view()}, true));
+  std::move(undo).Cancel();
   codes_->Commit(forward, nullptr);
   Launch(device(), keys.rows,
          ReadKeyWords{codes_->table_.view(), Keys(keys), forward.slots.words(), words.words()});

@@ -59,7 +59,7 @@ struct ReadKeyWords {
   }
 
   void Prefetch(uint64_t row) const {
-    if (!keys.are_words) __builtin_prefetch(table.key_address(slots[row]));
+    if (!keys.are_words) GPUDICT_PREFETCH(table.key_address(slots[row]));
   }
 };
 

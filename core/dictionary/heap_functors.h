@@ -39,7 +39,7 @@ struct AllotRecords {
     return units;
   }
 
-  void Prefetch(uint64_t row) const { __builtin_prefetch(&owner[writers.slots[row]]); }
+  void Prefetch(uint64_t row) const { GPUDICT_PREFETCH(&owner[writers.slots[row]]); }
 };
 
 struct FillRecords {
@@ -57,7 +57,7 @@ struct FillRecords {
     lanes.Copy(thread, const_cast<std::byte*>(record.data), batch[source]);
   }
 
-  void Prefetch(uint64_t row) const { __builtin_prefetch(&owner[writers.slots[row]]); }
+  void Prefetch(uint64_t row) const { GPUDICT_PREFETCH(&owner[writers.slots[row]]); }
 };
 
 // A bit for each unit of a heap, in blocks of 64, with the number set before each block.

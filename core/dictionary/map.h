@@ -93,6 +93,7 @@ class Map final : public Dictionary {
   absl::Status CompactValues(uint64_t extra);
   void CompactHeaps();
   void Tidy();
+  void GiveBack(const DictionaryStats& before);
 
   Device* device_;
   MapOptions options_;

@@ -101,6 +101,12 @@ void Map::CompactHeaps() {
   if (value_heap_) CompactValues(0).IgnoreError();
 }
 
+// Undoes the growth for a call that was then refused, so that it costs others no memory.
+void Map::GiveBack(const DictionaryStats& before) {
+  if (table_.capacity() > before.capacity) Rebuild(before.capacity).IgnoreError();
+  if (stats().bytes > before.bytes) CompactHeaps();
+}
+
 // Erased keys leave overflow bits that lengthen searches, and garbage in the heaps. Cleaning up
 // after a fixed share of the slots keeps both bounded at a constant cost for each erase.
 void Map::Tidy() {

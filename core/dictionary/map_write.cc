@@ -1,4 +1,5 @@
 // Writes, in two steps: Reserve may fail and changes no entry; Commit cannot fail.
+#include "absl/cleanup/cleanup.h"
 #include "common/status_macros.h"
 #include "core/column/take.h"
 #include "core/device/launch.h"
@@ -56,6 +57,7 @@ absl::StatusOr<Column> Map::ValuesAfterInsert(const Write& write,
 }
 
 absl::StatusOr<Map::Reserved> Map::Reserve(const Write& write, bool all_new) {
+  absl::Cleanup undo = [this, before = stats()] { GiveBack(before); };
   GPUDICT_RETURN_IF_ERROR(MakeRoom(write, all_new));
   const uint64_t rows = write.keys.rows;
   const uint64_t slots = table_.view().slot_count();
@@ -66,6 +68,7 @@ absl::StatusOr<Map::Reserved> Map::Reserve(const Write& write, bool all_new) {
     GPUDICT_ASSIGN_OR_RETURN(reserved.finder, LeaderFinder::Create(*device_, reserved.slots.type,
                                                                    rows, std::min(rows, slots)));
   }
+  std::move(undo).Cancel();
   return reserved;
 }
 

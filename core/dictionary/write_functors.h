@@ -20,7 +20,7 @@ struct StorePayloads {
     StoreWord(table.payload_address(writers.slots[row]), table.word_bytes, values.Word(source));
   }
 
-  void Prefetch(uint64_t row) const { __builtin_prefetch(table.key_address(writers.slots[row])); }
+  void Prefetch(uint64_t row) const { GPUDICT_PREFETCH(table.key_address(writers.slots[row])); }
 };
 
 struct FlagSources {

@@ -78,7 +78,9 @@ struct EraseRows {
     if (!keys.Has(row)) return false;
     const Hit<Word> hit = FindKey(table, keys, Key::InBatch(table, keys, row));
     if (!hit.found()) return false;
-    return Atomic(*SlotWords<Word>(table, hit.slot)).exchange(~Word{0}, kRelaxed) == hit.key;
+    constexpr Word kEmpty = Bucket<Word>::kEmpty;
+    return SwapSlot(SlotWords<Word>(table, hit.slot), hit.key, hit.payload, kEmpty, kEmpty) ==
+           hit.key;
   }
 
   void Prefetch(uint64_t row) const { PrefetchBucket<Key>(table, keys, row); }

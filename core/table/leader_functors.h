@@ -71,7 +71,7 @@ struct ReadLeaders {
   }
 
   void Prefetch(uint64_t row) const {
-    if (keys.Has(row)) __builtin_prefetch(tables.key_address(leaders[row]));
+    if (keys.Has(row)) GPUDICT_PREFETCH(tables.key_address(leaders[row]));
   }
 };
 

@@ -11,13 +11,13 @@ namespace gpudict {
 
 // A GPU reads 64 random bytes as fast as 16, and 128 more slowly.
 inline constexpr uint32_t kBucketBytes = 64;
-inline constexpr uint32_t kOverflowBits = 8;
+inline constexpr uint32_t kOverflowBits = 4;
 inline constexpr uint64_t kNoSlot = ~uint64_t{0};
 
 // Trivially copyable; does not own.
 //
-// A slot is a key word and a payload word, both of 4 or both of 8 bytes. A key word of all ones
-// marks an empty slot, so the key with those bits lives as word 0 in a spare bucket after the
+// A slot is a key word and a payload word, both of 4 or both of 8 bytes. An empty slot is all
+// ones, so the key with those bits lives as word 0 in a spare bucket after the
 // last. There are no tombstones: each bucket has a few overflow bits, and a key that was placed
 // beyond a bucket sets the one that its hash picks there.
 struct TableView {
@@ -68,6 +68,7 @@ class Path {
       : bucket_(first_bucket), low_hash_(static_cast<uint32_t>(hash)) {}
 
   GPUDICT_HD uint32_t bucket() const { return bucket_; }
+  GPUDICT_HD uint32_t steps() const { return steps_; }
 
   // False once every bucket has been seen.
   GPUDICT_HD bool Advance(const TableView& table) {

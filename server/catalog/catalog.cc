@@ -66,6 +66,8 @@ absl::Status Catalog::Apply(const journal::Record& record) {
     Drop(*entry);
   } else if (record.has_renamed()) {
     Rename(*entry, record.renamed());
+  } else if (record.has_rehashed()) {
+    return entry->dictionary->Rehash(record.rehashed());
   } else if (record.cleared()) {
     entry->dictionary->Clear();
     entry->refuses_import = true;

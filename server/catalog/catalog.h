@@ -56,8 +56,8 @@ class Catalog {
   // Unless `instance` is 0, the name must still belong to it.
   absl::StatusOr<Entry*> Get(std::string_view name, uint64_t instance = 0) const;
 
-  // Makes any change but one to rows, for a call and again in recovery. Only creating can fail for
-  // want of memory; other failures mean that the record does not follow from the earlier ones.
+  // Makes any change but one to rows, for a call and again in recovery. Creating and rehashing can
+  // run out of memory; other failures mean that the record does not follow from the earlier ones.
   absl::Status Apply(const journal::Record& record);
 
  private:

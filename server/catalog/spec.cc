@@ -24,6 +24,14 @@ bool IsUuid(std::string_view text) {
   return shape == "00000000-0000-0000-0000-000000000000";
 }
 
+// Protobuf refuses to parse very deep messages, and the log nests a spec deeper than a request
+// does.
+bool IsShallow(const v1::Type& type, int levels = 8) {
+  return levels > 0 && std::ranges::all_of(type.logical().parts(), [levels](const auto& part) {
+           return IsShallow(part.type(), levels - 1);
+         });
+}
+
 absl::Status CompleteEncoder(v1::DictionarySpec& spec, absl::BitGenRef random) {
   if (spec.has_value_type() && (spec.value_type().element() != v1::ELEMENT_TYPE_INT64 ||
                                 spec.value_type().dimension() != 0)) {
@@ -60,6 +68,10 @@ absl::Status CheckName(std::string_view name) {
 
 absl::StatusOr<v1::DictionarySpec> CompleteSpec(v1::DictionarySpec spec, absl::BitGenRef random) {
   if (spec.ByteSizeLong() > 16 << 10) return Invalid("a dictionary's spec has at most 16 KiB");
+  if (!IsShallow(spec.key_type()) || !IsShallow(spec.value_type())) {
+    return Invalid("composite types nest at most 8 deep");
+  }
+  spec.DiscardUnknownFields();
   if (spec.max_occupancy() == 0) spec.set_max_occupancy(MapOptions{}.max_occupancy);
   if (!(spec.max_occupancy() >= 0.1 && spec.max_occupancy() <= 0.95)) {
     return Invalid("the occupancy threshold must be from 0.1 to 0.95");

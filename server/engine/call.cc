@@ -5,7 +5,11 @@
 namespace gpudict::server {
 
 absl::StatusOr<Entry*> Call::Open(const Database& database) {
-  GPUDICT_ASSIGN_OR_RETURN(Entry * entry, database.catalog.Get(name, ticket.instance));
+  // A repeat reads from where the call was applied, whatever that is named by now.
+  Entry* entry = is_repeat ? database.catalog.WithInstance(ticket.instance) : nullptr;
+  if (entry == nullptr) {
+    GPUDICT_ASSIGN_OR_RETURN(entry, database.catalog.Get(name, ticket.instance));
+  }
   instance = entry->instance;
   Reveals(entry->position);
   return entry;

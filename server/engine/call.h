@@ -54,6 +54,8 @@ struct Call {
 
   void Reveals(uint64_t record) { position = std::max(position, record); }
 
+  uint64_t held_bytes() const { return keys.held_bytes() + values.held_bytes(); }
+
   // The dictionary that the call names, whose contents the reply may show.
   absl::StatusOr<Entry*> Open(const Database& database);
   void AddReceipt(journal::Record& record) const;

@@ -151,8 +151,13 @@ absl::Status Execute(Database& database, Call& call, const v1::InfoRequest& /*re
 absl::Status Execute(Database& database, Call& call, const v1::RehashRequest& request,
                      v1::RehashResponse& response) {
   GPUDICT_ASSIGN_OR_RETURN(const Entry* entry, call.Open(database));
-  GPUDICT_RETURN_IF_ERROR(entry->dictionary->Rehash(
-      request.has_capacity() ? std::optional(request.capacity()) : std::nullopt));
+  if (request.has_capacity()) {
+    journal::Record record;
+    record.set_rehashed(request.capacity());
+    GPUDICT_RETURN_IF_ERROR(Commit(database, call, *entry, record));
+  } else {
+    GPUDICT_RETURN_IF_ERROR(entry->dictionary->Rehash(std::nullopt));
+  }
   entry->Describe(*response.mutable_info());
   return absl::OkStatus();
 }

@@ -26,6 +26,10 @@ class Input {
   // Whether the request has nothing at all in its place.
   bool is_blank() const { return is_plain_ && bytes_ == 0; }
   uint64_t bytes() const { return bytes_; }
+  // What the meter counts for it.
+  uint64_t held_bytes() const {
+    return (charge_.use_count() != 0 ? bytes_ : 0) + (column_ ? column_->allocated_bytes() : 0);
+  }
 
   // Reads a plain column as `type`. Checks a packed one against it.
   absl::Status Resolve(Device& device, const Meter& meter, std::optional<Type> type);

@@ -19,7 +19,8 @@ class Meter {
 
   uint64_t limit() const { return limit_; }
   absl::Status AdmitRequest() const { return Admit(limit_ / 2); }
-  absl::Status AdmitReply() const { return Admit(limit_); }
+  // `own_bytes` is what the calls to be answered hold themselves.
+  absl::Status AdmitReply(uint64_t own_bytes) const { return Admit(limit_ + own_bytes); }
 
   // Counts `bytes` while the result lives.
   std::shared_ptr<void> Charge(uint64_t bytes) const {

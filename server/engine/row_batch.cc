@@ -20,12 +20,15 @@ class Launch {
       : database_(database), meter_(meter), entry_(entry), operation_(operation), calls_(calls) {}
 
   absl::Status Run() {
-    GPUDICT_RETURN_IF_ERROR(meter_.AdmitReply());
+    uint64_t own_bytes = 0;
+    for (const Call* call : calls_) own_bytes += call->held_bytes();
+    GPUDICT_RETURN_IF_ERROR(meter_.AdmitReply(own_bytes));
     GPUDICT_ASSIGN_OR_RETURN(keys_, Join(&Call::keys));
     if (IsWrite(operation_)) {
       GPUDICT_ASSIGN_OR_RETURN(values_, Join(&Call::values));
     }
-    const bool logged = IsWrite(operation_) && entry_.is_durable();
+    const bool only_finds = operation_ == Operation::kEncode && entry_.encoder->state().frozen;
+    const bool logged = IsWrite(operation_) && !only_finds && entry_.is_durable();
     if (logged) {
       GPUDICT_RETURN_IF_ERROR(
           database_.Reserve(Slice::All(keys_).bytes() + Slice::All(values_).bytes(), calls_.size(),
@@ -152,10 +155,10 @@ void RunRowBatch(Database& database, const Meter& meter, Calls calls) {
     const absl::StatusOr<Entry*> prepared = Prepare(database, meter, *call);
     call->status = prepared.status();
     if (!prepared.ok()) continue;
-    entry = *prepared;
     if (call->is_repeat) {
-      call->status = Launch(database, meter, *entry, Operation::kFind, {&call, 1}).Run();
+      call->status = Launch(database, meter, **prepared, Operation::kFind, {&call, 1}).Run();
     } else {
+      entry = *prepared;
       ready.push_back(call);
     }
   }

@@ -19,7 +19,7 @@ absl::StatusOr<Slice> Deliver(Device& device, const Meter& meter, Column column)
 }  // namespace
 
 absl::Status RunSort(Device& device, const Meter& meter, Call& call, bool descending) {
-  GPUDICT_RETURN_IF_ERROR(meter.AdmitReply());
+  GPUDICT_RETURN_IF_ERROR(meter.AdmitReply(call.held_bytes()));
   GPUDICT_RETURN_IF_ERROR(call.keys.Resolve(device, meter, std::nullopt));
   GPUDICT_RETURN_IF_ERROR(CheckNoNulls(*call.keys.column(), kKeys));
   if (!call.values.is_blank()) {
@@ -46,9 +46,15 @@ absl::Status RunSort(Device& device, const Meter& meter, Call& call, bool descen
 absl::Status RunEncodeSegments(Device& device, const Meter& meter, Call& call,
                                const v1::EncodeSegmentsRequest& request,
                                v1::EncodeSegmentsResponse& response) {
-  GPUDICT_RETURN_IF_ERROR(meter.AdmitReply());
+  GPUDICT_RETURN_IF_ERROR(meter.AdmitReply(call.held_bytes()));
   GPUDICT_RETURN_IF_ERROR(call.keys.Resolve(device, meter, std::nullopt));
   const uint64_t rows = call.keys.column()->rows;
+  // Each takes a table, even if it is empty.
+  constexpr int kMaxSegments = 1 << 20;
+  if (request.offsets_size() > kMaxSegments + 1) {
+    return Error(reason::kLimitReached,
+                 absl::StrCat("a call has at most ", kMaxSegments, " segments; send fewer"));
+  }
   static constexpr uint64_t kNoSegments[] = {0};
   std::span<const uint64_t> offsets = kNoSegments;
   if (!request.offsets().empty()) offsets = request.offsets();

@@ -24,7 +24,21 @@ absl::Status ReplayRows(Device& device, Entry& entry, const journal::Rows& rows)
   return Run(entry, operation, keys, given, {{.space = Space::kScratch}}).status();
 }
 
-absl::Status Replay(Database& database, uint64_t position, const absl::Cord& bytes) {
+// A capacity is only a wish. One that this device cannot grant must not lock the entries away.
+absl::Status ApplyWithin(uint64_t budget, Catalog& catalog, journal::Record& record) {
+  constexpr uint64_t kLeastSlotBytes = 8;
+  const uint64_t capacity = std::max(record.created().capacity(), record.rehashed());
+  if (capacity <= budget / kLeastSlotBytes) {
+    absl::Status status = catalog.Apply(record);
+    if (!HasReason(status, reason::kOutOfMemory)) return status;
+  }
+  if (record.has_rehashed()) return absl::OkStatus();
+  record.mutable_created()->clear_capacity();
+  return catalog.Apply(record);
+}
+
+absl::Status Replay(Database& database, uint64_t budget, uint64_t position,
+                    const absl::Cord& bytes) {
   journal::Record record;
   if (!record.ParseFromString(bytes) || !record.unknown_fields().empty()) {
     return absl::DataLossError("a record cannot be read; was it written by a newer gpudict?");
@@ -33,12 +47,12 @@ absl::Status Replay(Database& database, uint64_t position, const absl::Cord& byt
   if (record.change_case() == journal::Record::CHANGE_NOT_SET) return absl::OkStatus();
 
   Entry* entry = database.catalog.WithInstance(record.instance());
-  if (entry != nullptr && (record.has_rows() || record.cleared() || record.frozen())) {
+  if (entry != nullptr && !record.dropped() && !record.has_renamed() && !record.has_created()) {
     const bool in_snapshot_already = position != 0 && position <= entry->position;
     if (in_snapshot_already) return absl::OkStatus();
     if (record.has_rows()) return ReplayRows(database.device, *entry, record.rows());
   }
-  return database.catalog.Apply(record);
+  return ApplyWithin(budget, database.catalog, record);
 }
 
 }  // namespace
@@ -51,7 +65,7 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(Device& device,
   device.set_memory_budget(UINT64_MAX);
   auto store = storage::Store::Open(file_system, std::move(options),
                                     [&](uint64_t position, const absl::Cord& record) {
-                                      return Replay(*database, position, record);
+                                      return Replay(*database, budget, position, record);
                                     });
   device.set_memory_budget(budget);
   GPUDICT_ASSIGN_OR_RETURN(database->store, std::move(store));

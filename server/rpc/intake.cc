@@ -4,14 +4,15 @@
 
 namespace gpudict::server {
 
-absl::Status Intake::Admit(const grpc::CallbackServerContext& context, Right right,
-                           bool has_rows) const {
+absl::Status Intake::Admit(const grpc::CallbackServerContext& context, Right right, bool has_rows) {
   if (access_.needs_token()) {
     const auto found = context.client_metadata().find("authorization");
     const grpc::string_ref value = found == context.client_metadata().end() ? "" : found->second;
     GPUDICT_RETURN_IF_ERROR(access_.Check({value.data(), value.size()}, right));
   }
-  return engine_.Admit(has_rows);
+  absl::Status status = engine_.Admit(has_rows);
+  if (absl::IsResourceExhausted(status)) readers_.CancelStalledReplies();
+  return status;
 }
 
 void Intake::Read(const v1::Column& wire, Role role, Input& input, Call& call) const {

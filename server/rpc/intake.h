@@ -8,6 +8,7 @@
 #include "gpudict/v1/service.pb.h"
 #include "server/engine/engine.h"
 #include "server/rpc/access.h"
+#include "server/rpc/readers.h"
 
 namespace gpudict::server {
 
@@ -16,14 +17,14 @@ class Intake {
   Intake(Engine& engine, const Access& access) : engine_(engine), access_(access) {}
 
   Engine& engine() const { return engine_; }
+  Readers& readers() { return readers_; }
 
-  absl::Status Admit(const grpc::CallbackServerContext& context, Right right, bool has_rows) const;
+  absl::Status Admit(const grpc::CallbackServerContext& context, Right right, bool has_rows);
 
   // An error here is no refusal: the call never took its place among its writer's.
   template <typename Request>
   absl::StatusOr<std::unique_ptr<Call>> Begin(const grpc::CallbackServerContext& context,
-                                              const Request& request, Right right,
-                                              bool has_rows) const {
+                                              const Request& request, Right right, bool has_rows) {
     GPUDICT_RETURN_IF_ERROR(Admit(context, right, has_rows));
     auto call = std::make_unique<Call>();
     if constexpr (requires { request.name(); }) call->name = request.name();
@@ -43,6 +44,7 @@ class Intake {
 
   Engine& engine_;
   const Access& access_;
+  Readers readers_;
 };
 
 }  // namespace gpudict::server

@@ -40,6 +40,32 @@ void Fill(const Call& call, Response& response) {
   }
 }
 
+// Counts a reply's memory until gRPC has sent it.
+class Reply final : public Reactor {
+ public:
+  Reply(Intake& intake, Context& context) : intake_(intake), context_(context) {}
+
+  void Send(const Call& call, const google::protobuf::Message& response) {
+    const uint64_t shared = call.result.bytes() + call.second_result.bytes();
+    const bool is_copied = call.keys.is_plain() || shared < kLeastSharedBytes;
+    // Shared results are counted already. A copy is there as a message and again serialised.
+    const uint64_t copied = is_copied ? 2 * std::max(shared, response.ByteSizeLong()) : 0;
+    charge_ = intake_.engine().meter().Charge(copied);
+    intake_.readers().Note(context_, {.reply_bytes = std::max(shared, copied)});
+    Finish(ToGrpc(call.status));
+  }
+
+  void OnDone() override {
+    intake_.readers().Forget(context_);
+    delete this;
+  }
+
+ private:
+  Intake& intake_;
+  Context& context_;
+  std::shared_ptr<void> charge_;
+};
+
 absl::StatusOr<Operation> OperationOf(v1::Reduction reduction) {
   if (reduction == v1::REDUCTION_SUM) return Operation::kSum;
   if (reduction == v1::REDUCTION_MIN) return Operation::kMin;
@@ -106,7 +132,7 @@ class Service final : public v1::DictionaryService::CallbackService {
 
   grpc::ServerWriteReactor<v1::ExportResponse>* Export(Context* context,
                                                        const v1::ExportRequest* request) override {
-    return exports_.Start(*context, *request);
+    return StartExport(intake_, *context, *request);
   }
 
 #undef GPUDICT_HANDLER
@@ -118,7 +144,7 @@ class Service final : public v1::DictionaryService::CallbackService {
                   absl::FunctionRef<void(Call&)> describe) {
     constexpr bool kHasKeys = requires { request.keys(); };
     constexpr bool kHasCodes = requires { request.codes(); };
-    Reactor* reactor = context.DefaultReactor();
+    auto* reactor = new Reply(intake_, context);
     auto begun = intake_.Begin(context, request, right, kHasKeys || kHasCodes);
     if (!begun.ok()) {
       reactor->Finish(ToGrpc(begun.status()));
@@ -135,7 +161,7 @@ class Service final : public v1::DictionaryService::CallbackService {
     }
     call.finish = [reactor, &response](const Call& self) {
       if (self.status.ok()) Fill(self, response);
-      reactor->Finish(ToGrpc(self.status));
+      reactor->Send(self, response);
     };
     intake_.engine().Submit(*std::move(begun));
     return reactor;
@@ -164,7 +190,6 @@ class Service final : public v1::DictionaryService::CallbackService {
   }
 
   Intake intake_;
-  Exports exports_{intake_};
 };
 
 }  // namespace

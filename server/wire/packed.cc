@@ -80,8 +80,7 @@ absl::Status CheckStrings(const Column& column, Role role) {
 
 absl::Cord Share(const Slice& slice, const void* data, uint64_t size) {
   const std::string_view bytes(static_cast<const char*>(data), size);
-  // A small reply that waits for its reader should not hold on to a whole launch's results.
-  if (size < 4096) return absl::Cord(bytes);
+  if (size < kLeastSharedBytes) return absl::Cord(bytes);
   return absl::MakeCordFromExternal(bytes, [column = slice.column] {});
 }
 

@@ -10,6 +10,10 @@
 
 namespace gpudict::server {
 
+// Fewer bytes are copied, so that a small reply which waits for its reader does not hold on to a
+// whole launch's results.
+inline constexpr uint64_t kLeastSharedBytes = 4096;
+
 inline bool IsPacked(const v1::Column& wire) {
   return wire.element() != v1::ELEMENT_TYPE_UNSPECIFIED;
 }

@@ -32,7 +32,8 @@ std::optional<uint64_t> ToBits(Number number, Type type, bool may_round) {
   const int bits = 8 * static_cast<int>(type.element_width()) - (type.is_signed() ? 1 : 0);
   const Number bound = 2 * static_cast<Number>(uint64_t{1} << (bits - 1));
   if (!(number < bound && number >= (type.is_signed() ? -bound : 0))) return std::nullopt;
-  if (std::trunc(number) != number) return std::nullopt;
+  // As 0, -0.0 would merge with 0.0, which is another key.
+  if (std::trunc(number) != number || (number == 0 && std::signbit(number))) return std::nullopt;
   return type.is_signed() ? static_cast<int64_t>(number) : static_cast<uint64_t>(number);
 }
 

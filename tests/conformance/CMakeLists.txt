@@ -1,6 +1,6 @@
 gpudict_add_test(conformance_test
   SOURCES
     accumulate_test.cc bad_input_test.cc catalog_test.cc concurrency_test.cc encoder_test.cc
-    export_test.cc fixture.cc memory_test.cc random_operations_test.cc raw_stub.cc reference.cc
+    export_test.cc fixture.cc memory_test.cc random_operations_test.cc reference.cc
     stateless_test.cc stock_client_test.cc table_test.cc writer_test.cc
-  LIBRARIES gpudict_client_testing gpudict_proto)
+  LIBRARIES gpudict_client_testing gpudict_raw_stub)

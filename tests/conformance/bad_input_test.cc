@@ -3,7 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "tests/conformance/fixture.h"
-#include "tests/conformance/raw_stub.h"
+#include "tests/support/raw_stub.h"
 
 namespace gpudict::testing {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "tests/conformance/fixture.h"
-#include "tests/conformance/raw_stub.h"
+#include "tests/support/raw_stub.h"
 #include "tests/conformance/reference.h"
 
 namespace gpudict::testing {

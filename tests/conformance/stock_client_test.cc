@@ -2,7 +2,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "tests/conformance/fixture.h"
-#include "tests/conformance/raw_stub.h"
+#include "tests/support/raw_stub.h"
 
 namespace gpudict::testing {
 namespace {

@@ -5,7 +5,7 @@
 #include "absl/time/clock.h"
 #include "client/cpp/writer_pool.h"
 #include "tests/conformance/fixture.h"
-#include "tests/conformance/raw_stub.h"
+#include "tests/support/raw_stub.h"
 
 namespace gpudict::testing {
 namespace {

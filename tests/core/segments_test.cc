@@ -11,7 +11,7 @@ TEST_P(Core, SegmentsTakeAFixedNumberOfLaunches) {
   for (uint64_t row = 0; row < kRows; ++row) rows.push_back(BytesOf<int64_t>(4 - row % 5));
   const ColumnView keys = Make(kInt64Type, rows);
   std::vector<uint64_t> launches;
-  for (const uint64_t length : {kRows / 2, uint64_t{10}}) {
+  for (const uint64_t length : {50, 5}) {
     std::vector<uint64_t> offsets;
     for (uint64_t row = 0; row <= kRows; row += length) offsets.push_back(row);
     const uint64_t before = device().launches();

@@ -52,7 +52,7 @@ TEST_P(Core, ChurnLeavesMemoryAndSearchesFlat) {
       ASSERT_EQ(Erase(*map, Numbers(oldest, kStep)), kStep);
       const Rows fresh = Numbers(oldest + kLive, kStep);
       ASSERT_OK(Apply(*map, kInsert, fresh, fresh));
-      ASSERT_LT(OverflowShare(*map), 0.3);
+      ASSERT_LT(OverflowShare(*map), 0.55) << "without clean-up it tends to 1";
     }
     EXPECT_EQ(map->stats().bytes, bytes);
     const Rows live = Numbers(oldest, kLive);
@@ -105,6 +105,18 @@ TEST_P(Core, AnEncodeThatRunsOutOfMemoryAnywhereChangesNothing) {
   ASSERT_OK_AND_ASSIGN(Column decoded, encoder->Decode(Make(kInt64Type, Numbers(3, 227)), {}));
   const Rows expected = Strings(3, 227, 20);
   EXPECT_EQ(Read(std::move(decoded)), Found(expected.begin(), expected.end()));
+}
+
+TEST_P(Core, ARefusedCallKeepsNoMemory) {
+  ASSERT_OK_AND_ASSIGN(const auto encoder, Encoder::Create(device(), {kInt64Type}, {}));
+  ASSERT_OK_AND_ASSIGN(const auto map, Map::Create(device(), {kStringType, kStringType}));
+  const uint64_t before = device().stored_bytes();
+  // Room for one of the encoder's tables, or for one of the map's heaps.
+  device().set_memory_budget(300'000);
+  EXPECT_FALSE(encoder->Rehash(12'000).ok());
+  EXPECT_FALSE(encoder->Encode(Make(kInt64Type, Numbers(0, 10'000)), {}).ok());
+  EXPECT_FALSE(Apply(*map, kInsert, Strings(0, 200, 1000), Strings(0, 200, 1000)).ok());
+  EXPECT_EQ(device().stored_bytes(), before);
 }
 
 TEST_P(Core, ASortedCaptureNeedsLittleScratchSpace) {

@@ -21,7 +21,7 @@ struct TouchBuckets {
   }
 
   void Prefetch(uint64_t index) const {
-    __builtin_prefetch(table.buckets + uint64_t{BucketOf(index)} * kBucketBytes);
+    GPUDICT_PREFETCH(table.buckets + uint64_t{BucketOf(index)} * kBucketBytes);
   }
 };
 

@@ -1,4 +1,4 @@
-#include "tests/conformance/raw_stub.h"
+#include "tests/support/raw_stub.h"
 
 #include <google/protobuf/text_format.h>
 #include <grpcpp/create_channel.h>

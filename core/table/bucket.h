@@ -1,0 +1,138 @@
+// Reading a bucket and filling a slot, as each processor does it best.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include "core/table/table_view.h"
+
+namespace gpudict {
+
+#ifdef __CUDA_ARCH__
+// A thread's own loads would fetch a bucket's halves in two requests, and requests run out before
+// bandwidth does. So while a warp is together, each pair of threads fetches both halves of one
+// bucket at once, then of the other, and they swap.
+__device__ __forceinline__ void LoadBucket(const uint4* own, uint4 (&parts)[4], bool together) {
+  if (!together || __activemask() != ~0U) {
+    GPUDICT_UNROLL
+    for (uint32_t i = 0; i < 4; ++i) parts[i] = own[i];
+    return;
+  }
+  const bool odd = threadIdx.x % 2 != 0;
+  const auto* other =
+      reinterpret_cast<const uint4*>(__shfl_xor_sync(~0U, reinterpret_cast<uintptr_t>(own), 1));
+  const uint4* of_even = odd ? other + 2 : own;
+  const uint4* of_odd = odd ? own + 2 : other;
+  __builtin_assume(__isGlobal(of_even) && __isGlobal(of_odd));
+  const uint4 even_parts[2] = {of_even[0], of_even[1]};
+  const uint4 odd_parts[2] = {of_odd[0], of_odd[1]};
+  GPUDICT_UNROLL
+  for (uint32_t i = 0; i < 2; ++i) {
+    const uint4 give = odd ? even_parts[i] : odd_parts[i];
+    const uint4 got = {__shfl_xor_sync(~0U, give.x, 1), __shfl_xor_sync(~0U, give.y, 1),
+                       __shfl_xor_sync(~0U, give.z, 1), __shfl_xor_sync(~0U, give.w, 1)};
+    parts[i] = odd ? got : even_parts[i];
+    parts[i + 2] = odd ? odd_parts[i] : got;
+  }
+}
+#endif
+
+// A copy of one bucket. Indexed only by constants, so that a GPU keeps it in registers.
+template <typename Word>
+class Bucket {
+ public:
+  static constexpr uint32_t kSlots = kBucketBytes / (2 * sizeof(Word));
+  static constexpr Word kEmpty = ~Word{0};
+
+  // `together` says that the neighbouring threads are likely to be reading buckets too.
+  GPUDICT_HD Bucket(const TableView& table, uint32_t index, [[maybe_unused]] bool together = true)
+      : address_(reinterpret_cast<Word*>(table.buckets + uint64_t{index} * kBucketBytes)) {
+#ifdef __CUDA_ARCH__
+    uint4 parts[4];
+    LoadBucket(reinterpret_cast<const uint4*>(address_), parts, together);
+    memcpy(words_, parts, kBucketBytes);
+#else
+    GPUDICT_UNROLL
+    for (uint32_t i = 0; i < kSlots; ++i) words_[2 * i] = Atomic(address_[2 * i]).load(kRelaxed);
+#endif
+  }
+
+  GPUDICT_HD static void Store(const TableView& table, uint64_t index,
+                               const Word (&words)[2 * kSlots]) {
+    std::byte* bucket = table.buckets + index * kBucketBytes;
+#ifdef __CUDA_ARCH__
+    GPUDICT_UNROLL
+    for (uint32_t i = 0; i < kBucketBytes / 16; ++i) {
+      uint4 part;
+      memcpy(&part, &words[i * 16 / sizeof(Word)], 16);
+      reinterpret_cast<uint4*>(bucket)[i] = part;
+    }
+#else
+    std::memcpy(bucket, words, kBucketBytes);
+#endif
+  }
+
+  // These give a bit a slot.
+  template <typename Key>
+  GPUDICT_HD uint32_t Resembling(const Key& key) const {
+    uint32_t slots = 0;
+    GPUDICT_UNROLL
+    for (uint32_t i = 0; i < kSlots; ++i) slots |= uint32_t{key.Resembles(words_[2 * i])} << i;
+    return slots;
+  }
+  GPUDICT_HD uint32_t Empty() const {
+    uint32_t slots = 0;
+    GPUDICT_UNROLL
+    for (uint32_t i = 0; i < kSlots; ++i) slots |= uint32_t{words_[2 * i] == kEmpty} << i;
+    return slots;
+  }
+
+  GPUDICT_HD Word key(uint32_t slot) const { return Select(slot, 0); }
+  GPUDICT_HD Word payload(uint32_t slot) const { return Select(slot, 1); }
+  // The slot in the table itself: its key word, then its payload.
+  GPUDICT_HD Word* address(uint32_t slot) const { return address_ + 2 * slot; }
+
+ private:
+  GPUDICT_HD Word Select(uint32_t slot, uint32_t field) const {
+#ifdef __CUDA_ARCH__
+    Word word = words_[field];
+    GPUDICT_UNROLL
+    for (uint32_t i = 1; i < kSlots; ++i) word = slot == i ? words_[2 * i + field] : word;
+    return word;
+#else
+    return field == 0 ? words_[2 * slot] : Atomic(address(slot)[1]).load(kRelaxed);
+#endif
+  }
+
+  Word* address_;
+  Word words_[2 * kSlots];
+};
+
+// Whether one atomic can fill both words of a slot.
+template <typename Word>
+inline constexpr bool kHasWideSwap =
+#if defined(__CUDA_ARCH__)
+    sizeof(Word) == 4 || __CUDA_ARCH__ >= 900;
+#else
+    false;
+#endif
+
+// Replaces the key word of a slot if it is `key`, and returns what it was. The payload, which must
+// then be `payload`, changes with it or right after, while the slot is still in the cache.
+template <typename Word>
+GPUDICT_HD Word SwapSlot(Word* slot, Word key, Word payload, Word new_key, Word new_payload) {
+  if constexpr (kHasWideSwap<Word>) {
+#ifdef __CUDA_ARCH__
+    using Pair = cuda::std::conditional_t<sizeof(Word) == 4, unsigned long long, __uint128_t>;
+    constexpr int kShift = 8 * sizeof(Word);
+    return static_cast<Word>(atomicCAS(reinterpret_cast<Pair*>(slot), Pair{payload} << kShift | key,
+                                       Pair{new_payload} << kShift | new_key));
+#endif
+  } else {
+    const Word before = CompareAndSwap(slot[0], key, new_key);
+    if (before == key && new_payload != payload) Atomic(slot[1]).store(new_payload, kRelaxed);
+    return before;
+  }
+}
+
+}  // namespace gpudict
