@@ -8,12 +8,13 @@ from support import manual
 
 ROOT = Path(__file__).parents[3]
 RECIPES = manual.sections(ROOT / "docs/recipes.md")
-PAGES = {"python": (ROOT / "docs/python.md").read_text()}
+PAGES = {page: (ROOT / page).read_text() for page in ["README.md", "docs/python.md"]}
 
 
 @pytest.fixture
 def address(start_server, tmp_path, monkeypatch):
-    """An empty server and an empty current folder."""
+    """An empty server, and a current folder with only the samples."""
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     address = start_server().address
     monkeypatch.setenv("GPUDICT_SERVER", address)
     monkeypatch.chdir(tmp_path)
