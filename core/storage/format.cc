@@ -48,7 +48,7 @@ absl::Status WriteHeader(File& file, const FileHeader& header) {
 absl::StatusOr<FileHeader> ReadHeader(File& file, std::string_view path) {
   GPUDICT_ASSIGN_OR_RETURN(const uint64_t size, file.Size());
   if (size < kHeaderSize) return Damaged(path, "is cut short within its header");
-  StoredHeader stored{};
+  StoredHeader stored;
   GPUDICT_RETURN_IF_ERROR(file.Read(0, {reinterpret_cast<char*>(&stored), sizeof(stored)}));
 
   if (stored.magic != kMagic) return Damaged(path, "does not start as a gpudict file does");
