@@ -11,7 +11,7 @@
 namespace gpudict::cli {
 namespace {
 
-struct Arguments {
+struct BackupArguments {
   std::string path;
   std::vector<std::string> names;
   bool replace = false;
@@ -38,7 +38,7 @@ absl::Status Report(Console& console, std::string_view verb,
                                       Grouped(entries), entries == 1 ? " entry." : " entries."));
 }
 
-absl::Status Backup(const Arguments& args, Session& session) {
+absl::Status Backup(const BackupArguments& args, Session& session) {
   if (args.path == kStandardStream || std::filesystem::is_directory(args.path) ||
       std::filesystem::is_other(args.path)) {
     return UsageError("a backup is written to a regular file; give its path");
@@ -58,7 +58,7 @@ absl::Status Backup(const Arguments& args, Session& session) {
   return Report(session.console, "Backed up", infos);
 }
 
-absl::Status Restore(const Arguments& args, Session& session) {
+absl::Status Restore(const BackupArguments& args, Session& session) {
   GPUDICT_RETURN_IF_ERROR(Inputs::List({args.path}).status());
   if (args.check) {
     GPUDICT_ASSIGN_OR_RETURN(const auto infos, client::VerifyBackup(args.path));
@@ -76,13 +76,13 @@ absl::Status Restore(const Arguments& args, Session& session) {
 }  // namespace
 
 void AddBackupCommands(Program& program) {
-  auto [backup, backup_args] = program.Add<Arguments>(
+  auto [backup, backup_args] = program.Add<BackupArguments>(
       "backup", "Copy dictionaries from a live server to a file",
       {"gpudict backup all.gpudict", "gpudict backup some.gpudict users prices"}, Backup);
   backup.Add("FILE", backup_args.path, "The file to write").Required();
   backup.Add("NAME", backup_args.names, "The dictionaries; all by default");
 
-  auto [restore, restore_args] = program.Add<Arguments>(
+  auto [restore, restore_args] = program.Add<BackupArguments>(
       "restore", "Copy dictionaries from a backup to a live server",
       {"gpudict restore all.gpudict", "gpudict restore all.gpudict prices --replace",
        "gpudict restore all.gpudict --check"},

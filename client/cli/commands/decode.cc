@@ -13,7 +13,7 @@ namespace {
 
 using client::Column;
 
-struct Arguments {
+struct DecodeArguments {
   std::string name;
   InputArguments input;
   std::vector<std::string> columns;
@@ -52,7 +52,7 @@ absl::StatusOr<uint64_t> CountUnknown(const CodedColumns& group, const Column& c
   return unknown;
 }
 
-absl::Status Decode(const Arguments& args, Session& session) {
+absl::Status Decode(const DecodeArguments& args, Session& session) {
   Console& console = session.console;
   GPUDICT_ASSIGN_OR_RETURN(const Inputs inputs, Inputs::List(args.input.files));
   GPUDICT_ASSIGN_OR_RETURN(const auto output,
@@ -114,7 +114,7 @@ absl::Status Decode(const Arguments& args, Session& session) {
 }  // namespace
 
 void AddDecode(Program& program) {
-  auto [flags, args] = program.Add<Arguments>(
+  auto [flags, args] = program.Add<DecodeArguments>(
       "decode", "Replace columns of codes by their keys",
       {"gpudict decode vertices ranks.parquet --column vertex -o named.parquet",
        "gpudict decode vocab predictions/ --column item --per-column --allow-unknown -o named/"},

@@ -10,7 +10,7 @@
 namespace gpudict::cli {
 namespace {
 
-struct Arguments {
+struct DescribeArguments {
   std::string name;
 };
 
@@ -36,7 +36,7 @@ std::string Aligned(const std::vector<Cells>& rows) {
   return text;
 }
 
-absl::Status List(const Arguments& /*args*/, Session& session) {
+absl::Status List(const DescribeArguments& /*args*/, Session& session) {
   GPUDICT_ASSIGN_OR_RETURN(const client::Client client, session.Connect());
   GPUDICT_ASSIGN_OR_RETURN(const std::vector<client::Info> infos, client.List());
   Json json = Json::array();
@@ -51,7 +51,7 @@ absl::Status List(const Arguments& /*args*/, Session& session) {
   return session.console.Answer(json, Aligned(rows));
 }
 
-absl::Status Info(const Arguments& args, Session& session) {
+absl::Status Info(const DescribeArguments& args, Session& session) {
   GPUDICT_ASSIGN_OR_RETURN(const client::Client client, session.Connect());
   GPUDICT_ASSIGN_OR_RETURN(const client::Info info, client.GetInfo(args.name));
   const Json json = ToJson(info);
@@ -98,10 +98,10 @@ Json ToJson(const client::Info& info) {
 }
 
 void AddDescribeCommands(Program& program) {
-  program.Add<Arguments>("list", "List the dictionaries", {"gpudict list", "gpudict list --json"},
-                         List);
-  auto [flags, args] = program.Add<Arguments>("info", "Describe one dictionary",
-                                              {"gpudict info prices --json | jq .size"}, Info);
+  program.Add<DescribeArguments>("list", "List the dictionaries",
+                                 {"gpudict list", "gpudict list --json"}, List);
+  auto [flags, args] = program.Add<DescribeArguments>(
+      "info", "Describe one dictionary", {"gpudict info prices --json | jq .size"}, Info);
   flags.Add("NAME", args.name, "The dictionary").Required();
 }
 

@@ -15,7 +15,7 @@
 namespace gpudict::cli {
 namespace {
 
-struct Arguments {
+struct EncodeArguments {
   std::string name;
   InputArguments input;
   std::vector<std::string> columns;
@@ -29,7 +29,7 @@ struct Arguments {
 
 class Encoding {
  public:
-  Encoding(const Arguments& args, client::Client client, Console& console)
+  Encoding(const EncodeArguments& args, client::Client client, Console& console)
       : args_(args), client_(std::move(client)), console_(console) {}
 
   // Finds or creates the encoders. Nothing is created unless all of `sample` suits them.
@@ -191,7 +191,7 @@ class Encoding {
     return absl::OkStatus();
   }
 
-  const Arguments& args_;
+  const EncodeArguments& args_;
   const client::Client client_;
   Console& console_;
   std::vector<CodedColumns> groups_;
@@ -201,7 +201,7 @@ class Encoding {
   std::atomic<uint64_t> misses_ = 0;
 };
 
-absl::Status Encode(const Arguments& args, Session& session) {
+absl::Status Encode(const EncodeArguments& args, Session& session) {
   Console& console = session.console;
   GPUDICT_ASSIGN_OR_RETURN(Inputs inputs, Inputs::List(args.input.files));
   std::ranges::stable_sort(inputs.files, {},
@@ -226,7 +226,7 @@ absl::Status Encode(const Arguments& args, Session& session) {
 }  // namespace
 
 void AddEncode(Program& program) {
-  auto [flags, args] = program.Add<Arguments>(
+  auto [flags, args] = program.Add<EncodeArguments>(
       "encode", "Replace columns of files by dense integer codes",
       {"gpudict encode vertices edges.parquet --column source target -o renumbered.parquet",
        "gpudict encode vocab train/ --column user item --per-column --min-count 5 \\\n"

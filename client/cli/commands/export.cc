@@ -8,7 +8,7 @@
 namespace gpudict::cli {
 namespace {
 
-struct Arguments {
+struct ExportArguments {
   std::string name;
   std::string sort;
   bool descending = false;
@@ -18,7 +18,7 @@ struct Arguments {
   OutputOptions output;
 };
 
-absl::StatusOr<client::ExportOptions> OptionsFrom(const Arguments& args, const Type& key) {
+absl::StatusOr<client::ExportOptions> OptionsFrom(const ExportArguments& args, const Type& key) {
   using enum client::SortBy;
   client::ExportOptions options{.sort_by = args.sort == "key"     ? kKey
                                            : args.sort == "value" ? kValue
@@ -54,7 +54,7 @@ absl::StatusOr<Batch> ToBatch(const std::optional<client::Entries>& entries,
   return batch;
 }
 
-absl::Status Export(const Arguments& args, Session& session) {
+absl::Status Export(const ExportArguments& args, Session& session) {
   Console& console = session.console;
   GPUDICT_ASSIGN_OR_RETURN(const auto output,
                            Output::Plan(args.output, {}, Output::Rows::kOneTable, console));
@@ -86,12 +86,12 @@ absl::Status Export(const Arguments& args, Session& session) {
 }  // namespace
 
 void AddExport(Program& program) {
-  auto [flags, args] =
-      program.Add<Arguments>("export", "Write a dictionary's entries, as columns `key` and `value`",
-                             {"gpudict export prices --sort key -o prices.parquet",
-                              "gpudict export visits --sort value --descending --limit 10",
-                              "gpudict export prices --sort key --from 100 --to 200"},
-                             Export);
+  auto [flags, args] = program.Add<ExportArguments>(
+      "export", "Write a dictionary's entries, as columns `key` and `value`",
+      {"gpudict export prices --sort key -o prices.parquet",
+       "gpudict export visits --sort value --descending --limit 10",
+       "gpudict export prices --sort key --from 100 --to 200"},
+      Export);
   flags.Add("NAME", args.name, "The dictionary").Required();
   const Flag sort = flags.Add("--sort BY", args.sort, "Order the entries").OneOf({"key", "value"});
   flags.Add("--descending", args.descending, "Largest first").Needs(sort);

@@ -8,7 +8,7 @@
 namespace gpudict::cli {
 namespace {
 
-struct Arguments {
+struct ImportArguments {
   std::string name;
   InputArguments input;
   Selection key;
@@ -18,7 +18,7 @@ struct Arguments {
   SpecArguments spec;
 };
 
-absl::StatusOr<client::Spec> SpecFor(const Arguments& args, const Selection& key,
+absl::StatusOr<client::Spec> SpecFor(const ImportArguments& args, const Selection& key,
                                      const Batch& sample) {
   const auto recorded = RecordedSpec(sample);
   GPUDICT_RETURN_IF_ERROR(sample.Locate(recorded.status()));
@@ -36,7 +36,7 @@ absl::StatusOr<client::Spec> SpecFor(const Arguments& args, const Selection& key
   return args.spec.Override(spec);
 }
 
-absl::Status Import(const Arguments& args, Session& session) {
+absl::Status Import(const ImportArguments& args, Session& session) {
   Console& console = session.console;
   GPUDICT_ASSIGN_OR_RETURN(const Inputs inputs, Inputs::List(args.input.files));
   GPUDICT_ASSIGN_OR_RETURN(const client::Client client, session.Connect());
@@ -72,7 +72,7 @@ absl::Status Import(const Arguments& args, Session& session) {
 }  // namespace
 
 void AddImport(Program& program) {
-  auto [flags, args] = program.Add<Arguments>(
+  auto [flags, args] = program.Add<ImportArguments>(
       "import", "Make an encoder from keys and their codes",
       {"gpudict export users -o users.parquet && gpudict --server other:7450 import users "
        "users.parquet",

@@ -14,7 +14,7 @@ namespace {
 
 using client::Column;
 
-struct Arguments {
+struct KeysArguments {
   std::string name;
   std::vector<std::string> keys;
   std::string key;
@@ -31,7 +31,7 @@ Json ToJson(std::string_view text, const Type& type) {
   return parsed.is_discarded() ? Json(text) : parsed;
 }
 
-absl::Status Get(const Arguments& args, Session& session) {
+absl::Status Get(const KeysArguments& args, Session& session) {
   GPUDICT_ASSIGN_OR_RETURN(const client::Dictionary dictionary, session.Open(args.name));
   GPUDICT_ASSIGN_OR_RETURN(const Column keys, ParseWords(args.keys, dictionary.spec().key));
   GPUDICT_ASSIGN_OR_RETURN(const Column found, FindOrContains(dictionary, keys));
@@ -53,7 +53,7 @@ absl::Status Get(const Arguments& args, Session& session) {
   return session.console.Answer(json, text);
 }
 
-absl::Status Put(const Arguments& args, Session& session) {
+absl::Status Put(const KeysArguments& args, Session& session) {
   GPUDICT_ASSIGN_OR_RETURN(const client::Dictionary dictionary, session.Open(args.name));
   const client::Spec& spec = dictionary.spec();
   if (spec.encoder) {
@@ -76,7 +76,7 @@ absl::Status Put(const Arguments& args, Session& session) {
                                                                     : "Updated.");
 }
 
-absl::Status Erase(const Arguments& args, Session& session) {
+absl::Status Erase(const KeysArguments& args, Session& session) {
   GPUDICT_ASSIGN_OR_RETURN(const client::Dictionary dictionary, session.Open(args.name));
   GPUDICT_ASSIGN_OR_RETURN(const Column keys, ParseWords(args.keys, dictionary.spec().key));
   GPUDICT_ASSIGN_OR_RETURN(const uint64_t erased, dictionary.Erase(keys));
@@ -89,12 +89,12 @@ absl::Status Erase(const Arguments& args, Session& session) {
 void AddKeyCommands(Program& program) {
   const std::string keys_help = "After --, a key may begin with a dash";
   auto [get, get_args] =
-      program.Add<Arguments>("get", "Print the values of keys",
-                             {"gpudict get prices 101 102", "gpudict get stock 7,apple"}, Get);
+      program.Add<KeysArguments>("get", "Print the values of keys",
+                                 {"gpudict get prices 101 102", "gpudict get stock 7,apple"}, Get);
   get.Add("NAME", get_args.name, "The dictionary").Required();
   get.Add("KEY", get_args.keys, keys_help).Required();
 
-  auto [put, put_args] = program.Add<Arguments>(
+  auto [put, put_args] = program.Add<KeysArguments>(
       "put", "Store one key and its value",
       {"gpudict put prices 101 9.5", "gpudict put embeddings apple '[0.5, 1, -2]'",
        "gpudict put totals apple 3 --mode sum"},
@@ -106,7 +106,7 @@ void AddKeyCommands(Program& program) {
       .OneOf(StoreModes());
 
   auto [erase, erase_args] =
-      program.Add<Arguments>("erase", "Remove keys", {"gpudict erase prices 101 102"}, Erase);
+      program.Add<KeysArguments>("erase", "Remove keys", {"gpudict erase prices 101 102"}, Erase);
   erase.Add("NAME", erase_args.name, "The dictionary").Required();
   erase.Add("KEY", erase_args.keys, keys_help).Required();
 }

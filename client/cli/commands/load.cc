@@ -14,7 +14,7 @@ namespace {
 using client::Column;
 using client::Dictionary;
 
-struct Arguments {
+struct LoadArguments {
   std::string name;
   InputArguments input;
   Selection key;
@@ -34,9 +34,12 @@ struct Plan {
   bool chose_strings = false;
 };
 
-bool Accumulates(const Arguments& args) { return args.mode != "upsert" && args.mode != "insert"; }
+bool Accumulates(const LoadArguments& args) {
+  return args.mode != "upsert" && args.mode != "insert";
+}
 
-absl::StatusOr<Type> ChooseValueType(const Arguments& args, const Plan& plan, const Batch& sample) {
+absl::StatusOr<Type> ChooseValueType(const LoadArguments& args, const Plan& plan,
+                                     const Batch& sample) {
   if (args.mode == "count") return Type{Element::kInt64};
   if (sample.is_text() && Accumulates(args)) {
     const bool whole = Request::Of(sample, {plan.value}, {Element::kInt64}, false).ok();
@@ -49,7 +52,7 @@ absl::StatusOr<Type> ChooseValueType(const Arguments& args, const Plan& plan, co
   return type.ok() ? type : sample.Locate(type.status());
 }
 
-absl::StatusOr<Plan> MakePlan(const Arguments& args, const std::optional<Dictionary>& existing,
+absl::StatusOr<Plan> MakePlan(const LoadArguments& args, const std::optional<Dictionary>& existing,
                               const Batch& sample) {
   Plan plan;
   GPUDICT_ASSIGN_OR_RETURN(plan.key, OrTheKeyColumn(args.key, sample, "--key"));
@@ -80,7 +83,7 @@ absl::StatusOr<Plan> MakePlan(const Arguments& args, const std::optional<Diction
 }
 
 // Converts and checks each batch. With no `call`, that is all that it does.
-Job Checking(const Arguments& args, const Plan& plan) {
+Job Checking(const LoadArguments& args, const Plan& plan) {
   return {.activity = "Checking", .prepare = [&](Work& work) {
             GPUDICT_ASSIGN_OR_RETURN(work.requests, EntriesOf(work.batch, plan.key, plan.value,
                                                               plan.spec, args.input.cast));
@@ -98,8 +101,8 @@ struct Totals {
   uint64_t skipped = 0;
 };
 
-absl::StatusOr<Totals> Fill(const Dictionary& dictionary, const Arguments& args, const Plan& plan,
-                            Scan& scan, Console& console) {
+absl::StatusOr<Totals> Fill(const Dictionary& dictionary, const LoadArguments& args,
+                            const Plan& plan, Scan& scan, Console& console) {
   Totals totals;
   Job job = Checking(args, plan);
   job.activity = "Loading";
@@ -120,7 +123,7 @@ absl::StatusOr<Totals> Fill(const Dictionary& dictionary, const Arguments& args,
 }
 
 absl::StatusOr<Totals> LoadInto(const std::optional<Dictionary>& existing, Inputs inputs,
-                                const client::Client& client, const Arguments& args,
+                                const client::Client& client, const LoadArguments& args,
                                 Console& console) {
   const bool in_place = existing && !args.replace;
   const bool checks_first = in_place && !args.no_check;
@@ -152,7 +155,7 @@ absl::StatusOr<Totals> LoadInto(const std::optional<Dictionary>& existing, Input
   return totals;
 }
 
-absl::Status Load(const Arguments& args, Session& session) {
+absl::Status Load(const LoadArguments& args, Session& session) {
   if (args.mode == "count" && !args.value.empty())
     return UsageError("--mode count takes no --value");
   GPUDICT_ASSIGN_OR_RETURN(const Inputs inputs, Inputs::List(args.input.files));
@@ -179,7 +182,7 @@ absl::Status Load(const Arguments& args, Session& session) {
 }  // namespace
 
 void AddLoad(Program& program) {
-  auto [flags, args] = program.Add<Arguments>(
+  auto [flags, args] = program.Add<LoadArguments>(
       "load", "Put the keys and values of files in a map or set",
       {"gpudict load prices prices.csv --key id --value price --key-type int64 --value-type "
        "float64",

@@ -10,7 +10,7 @@
 namespace gpudict::cli {
 namespace {
 
-struct Arguments {
+struct LookupArguments {
   std::string name;
   InputArguments input;
   Selection key;
@@ -24,7 +24,7 @@ absl::StatusOr<ArrayPtr> AsPlainLists(const ArrayPtr& vectors, Element element) 
   return lists.Refill(lists.elements, arrow::list(ArrowTypeOf(Type{element})));
 }
 
-absl::Status Lookup(const Arguments& args, Session& session) {
+absl::Status Lookup(const LookupArguments& args, Session& session) {
   Console& console = session.console;
   GPUDICT_ASSIGN_OR_RETURN(const Inputs inputs, Inputs::List(args.input.files));
   GPUDICT_ASSIGN_OR_RETURN(const auto output,
@@ -70,7 +70,7 @@ absl::Status Lookup(const Arguments& args, Session& session) {
 }  // namespace
 
 void AddLookup(Program& program) {
-  auto [flags, args] = program.Add<Arguments>(
+  auto [flags, args] = program.Add<LookupArguments>(
       "lookup", "Add to files a column with each key's value",
       {"gpudict lookup prices orders.csv --key item --as price",
        "gpudict lookup embeddings clicks/ --key item --as vector -o features/",

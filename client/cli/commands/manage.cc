@@ -7,7 +7,7 @@
 namespace gpudict::cli {
 namespace {
 
-struct Arguments {
+struct ManageArguments {
   std::string name;
   std::string new_name;
   bool encoder = false;
@@ -24,7 +24,7 @@ absl::Status Confirm(Session& session, const client::Dictionary& dictionary,
   return session.console.Confirm(ToJson(info), text);
 }
 
-absl::Status Create(const Arguments& args, Session& session) {
+absl::Status Create(const ManageArguments& args, Session& session) {
   const SpecArguments& given = args.spec;
   if (!args.encoder && (given.first_code || given.unknown_code || given.null_code)) {
     return UsageError("only an encoder has codes; pass --encoder");
@@ -38,7 +38,7 @@ absl::Status Create(const Arguments& args, Session& session) {
   return Confirm(session, dictionary, absl::StrCat("New ", Describe(spec), ": ", args.name, "."));
 }
 
-absl::Status Drop(const Arguments& args, Session& session) {
+absl::Status Drop(const ManageArguments& args, Session& session) {
   GPUDICT_ASSIGN_OR_RETURN(const client::Client client, session.Connect());
   const absl::Status status = client.Drop(args.name);
   if (!args.if_exists || !absl::IsNotFound(status)) GPUDICT_RETURN_IF_ERROR(status);
@@ -47,26 +47,26 @@ absl::Status Drop(const Arguments& args, Session& session) {
       absl::StrCat(status.ok() ? "Dropped " : "There is no ", args.name, "."));
 }
 
-absl::Status Clear(const Arguments& args, Session& session) {
+absl::Status Clear(const ManageArguments& args, Session& session) {
   GPUDICT_ASSIGN_OR_RETURN(const client::Dictionary dictionary, session.Open(args.name));
   GPUDICT_RETURN_IF_ERROR(dictionary.Clear());
   return Confirm(session, dictionary, absl::StrCat("Cleared ", args.name, "."));
 }
 
-absl::Status Rename(const Arguments& args, Session& session) {
+absl::Status Rename(const ManageArguments& args, Session& session) {
   GPUDICT_ASSIGN_OR_RETURN(const client::Dictionary old, session.Open(args.name));
   GPUDICT_ASSIGN_OR_RETURN(const client::Dictionary renamed,
                            old.Rename(args.new_name, args.replace));
   return Confirm(session, renamed, absl::StrCat("Renamed ", args.name, " to ", args.new_name, "."));
 }
 
-absl::Status Freeze(const Arguments& args, Session& session) {
+absl::Status Freeze(const ManageArguments& args, Session& session) {
   GPUDICT_ASSIGN_OR_RETURN(const client::Dictionary encoder, session.Open(args.name));
   GPUDICT_RETURN_IF_ERROR(encoder.Freeze());
   return Confirm(session, encoder, absl::StrCat("Froze ", args.name, "."));
 }
 
-absl::Status Rehash(const Arguments& args, Session& session) {
+absl::Status Rehash(const ManageArguments& args, Session& session) {
   GPUDICT_ASSIGN_OR_RETURN(const client::Dictionary dictionary, session.Open(args.name));
   GPUDICT_ASSIGN_OR_RETURN(const client::Info info, dictionary.Rehash(args.spec.capacity));
   return session.console.Confirm(
@@ -74,17 +74,17 @@ absl::Status Rehash(const Arguments& args, Session& session) {
                                  Grouped(info.capacity), " slots are in use."));
 }
 
-absl::Status Snapshot(const Arguments& /*args*/, Session& session) {
+absl::Status Snapshot(const ManageArguments& /*args*/, Session& session) {
   GPUDICT_ASSIGN_OR_RETURN(const client::Client client, session.Connect());
   GPUDICT_RETURN_IF_ERROR(client.Snapshot());
   return session.console.Confirm(Json::object(), "The snapshot is on the server's disk.");
 }
 
-std::pair<Flags, Arguments&> AddNamed(Program& program, const std::string& command,
-                                      const std::string& description,
-                                      const std::vector<std::string>& examples,
-                                      absl::Status (*run)(const Arguments&, Session&)) {
-  auto added = program.Add<Arguments>(command, description, examples, run);
+std::pair<Flags, ManageArguments&> AddNamed(Program& program, const std::string& command,
+                                            const std::string& description,
+                                            const std::vector<std::string>& examples,
+                                            absl::Status (*run)(const ManageArguments&, Session&)) {
+  auto added = program.Add<ManageArguments>(command, description, examples, run);
   added.first.Add("NAME", added.second.name, "The dictionary").Required();
   return added;
 }
@@ -129,8 +129,8 @@ void AddManageCommands(Program& program) {
   rehash.Add("--capacity SLOTS", rehash_args.spec.capacity,
              "Grow or shrink, never below the contents");
 
-  program.Add<Arguments>("snapshot", "Write a snapshot now, which shortens the next recovery",
-                         {"gpudict snapshot"}, Snapshot);
+  program.Add<ManageArguments>("snapshot", "Write a snapshot now, which shortens the next recovery",
+                               {"gpudict snapshot"}, Snapshot);
 }
 
 }  // namespace gpudict::cli

@@ -14,7 +14,7 @@ using client::Column;
 // Also what a column of strings with 32-bit offsets can hold.
 constexpr int64_t kMaxTableBytes = INT32_MAX;
 
-struct Arguments {
+struct SortArguments {
   InputArguments input;
   Selection key;
   std::string key_type;
@@ -31,7 +31,7 @@ struct Table {
   std::vector<int64_t> null_rows;
 };
 
-absl::StatusOr<Table> ReadTable(Scan& scan, const Arguments& args, Console& console) {
+absl::StatusOr<Table> ReadTable(Scan& scan, const SortArguments& args, Console& console) {
   const Batch first = scan.sample();
   GPUDICT_ASSIGN_OR_RETURN(const Selection key, OrTheKeyColumn(args.key, first, "--key"));
   GPUDICT_ASSIGN_OR_RETURN(const Type type, args.key_type.empty()
@@ -81,7 +81,7 @@ absl::StatusOr<Table> ReadTable(Scan& scan, const Arguments& args, Console& cons
   return table;
 }
 
-absl::Status Sort(const Arguments& args, Session& session) {
+absl::Status Sort(const SortArguments& args, Session& session) {
   Console& console = session.console;
   GPUDICT_ASSIGN_OR_RETURN(const Inputs inputs, Inputs::List(args.input.files));
   GPUDICT_ASSIGN_OR_RETURN(const auto output,
@@ -129,7 +129,7 @@ absl::Status Sort(const Arguments& args, Session& session) {
 }  // namespace
 
 void AddSort(Program& program) {
-  auto [flags, args] = program.Add<Arguments>(
+  auto [flags, args] = program.Add<SortArguments>(
       "sort", "Sort the rows of files by a column, stably, nulls last",
       {"gpudict sort events.parquet --key user time -o sorted.parquet",
        "gpudict sort prices.csv --key price --key-type float64 --descending"},

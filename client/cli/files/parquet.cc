@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <deque>
@@ -13,6 +14,7 @@
 #include "parquet/arrow/reader.h"
 #include "parquet/arrow/schema.h"
 #include "parquet/arrow/writer.h"
+#include "parquet/column_reader.h"
 
 namespace gpudict::cli {
 namespace {
@@ -25,17 +27,40 @@ constexpr int64_t kRowGroupBytes = 128 << 20;
 
 absl::StatusOr<std::unique_ptr<FileReader>> OpenFile(
     const std::shared_ptr<arrow::io::RandomAccessFile>& file,
-    std::shared_ptr<parquet::FileMetaData> metadata) {
+    std::shared_ptr<parquet::FileMetaData> metadata, arrow::TimeUnit::type int96_unit) {
   // Page by page, since one row group can be larger than memory.
   parquet::ReaderProperties pages;
   pages.enable_buffered_stream();
   pages.set_page_checksum_verification(true);
   parquet::ArrowReaderProperties properties(/*use_threads=*/true);
   properties.set_pre_buffer(false);
+  properties.set_coerce_int96_timestamp_unit(int96_unit);
   properties.set_arrow_extensions_enabled(true);
   parquet::arrow::FileReaderBuilder builder;
   GPUDICT_RETURN_IF_ERROR(FromArrow(builder.Open(file, pages, std::move(metadata))));
   return FromArrow(builder.properties(properties)->Build());
+}
+
+// Spark's and Hive's INT96 timestamps are read as nanoseconds, in which a date such as 9999-12-31
+// silently wraps around. The files have no statistics for them, so the values are looked at.
+bool FitsNanoseconds(parquet::ParquetFileReader& file, int leaf) {
+  constexpr int64_t kDaysInRange = INT64_MAX / parquet::kNanosecondsPerDay;
+  if (file.metadata()->schema()->Column(leaf)->physical_type() != parquet::Type::INT96) return true;
+  std::vector<parquet::Int96> values(1 << 12);
+  std::vector<int16_t> definitions(values.size());
+  std::vector<int16_t> repetitions(values.size());
+  for (int group = 0; group < file.metadata()->num_row_groups(); ++group) {
+    const auto column =
+        std::static_pointer_cast<parquet::Int96Reader>(file.RowGroup(group)->Column(leaf));
+    for (int64_t count = 0; column->ReadBatch(values.size(), definitions.data(), repetitions.data(),
+                                              values.data(), &count) > 0;) {
+      for (int64_t i = 0; i < count; ++i) {
+        const int64_t day = values[i].value[2] - parquet::kJulianToUnixEpochDays;
+        if (day < -kDaysInRange || day >= kDaysInRange) return false;
+      }
+    }
+  }
+  return true;
 }
 
 // Reads some row groups on a thread of its own, a few batches ahead.
@@ -96,11 +121,13 @@ class ParquetReader : public TableReader {
  public:
   ParquetReader(Origin origin, std::shared_ptr<arrow::Schema> schema,
                 std::shared_ptr<arrow::io::RandomAccessFile> file,
-                std::shared_ptr<parquet::FileMetaData> metadata, std::vector<int> leaves)
+                std::shared_ptr<parquet::FileMetaData> metadata, std::vector<int> leaves,
+                arrow::TimeUnit::type int96_unit)
       : TableReader(std::move(origin), std::move(schema), metadata->num_rows()),
         file_(std::move(file)),
         metadata_(std::move(metadata)),
-        leaves_(std::move(leaves)) {}
+        leaves_(std::move(leaves)),
+        int96_unit_(int96_unit) {}
 
  private:
   RowsOr NextRows() override {
@@ -122,7 +149,7 @@ class ParquetReader : public TableReader {
       rows += metadata_->RowGroup(next_group_)->num_rows();
       groups.push_back(next_group_++);
     }
-    GPUDICT_ASSIGN_OR_RETURN(auto file, OpenFile(file_, metadata_));
+    GPUDICT_ASSIGN_OR_RETURN(auto file, OpenFile(file_, metadata_, int96_unit_));
     GPUDICT_ASSIGN_OR_RETURN(auto rows, FromArrow(file->GetRecordBatchReader(groups, leaves_)));
     stretches_.emplace_back(std::move(file), std::move(rows), batch_rows_);
     return absl::OkStatus();
@@ -131,6 +158,7 @@ class ParquetReader : public TableReader {
   const std::shared_ptr<arrow::io::RandomAccessFile> file_;
   const std::shared_ptr<parquet::FileMetaData> metadata_;
   const std::vector<int> leaves_;
+  const arrow::TimeUnit::type int96_unit_;
   int next_group_ = 0;
   // No metadata tells how large rows are once decoded, so a few are read to find out.
   std::atomic<int64_t> batch_rows_ = 128;
@@ -178,7 +206,7 @@ class ParquetWriter : public Writer {
 
 ReaderOr ReadParquet(Origin origin, const std::string& path, const ReadOptions& options) {
   GPUDICT_ASSIGN_OR_RETURN(const auto file, FromArrow(arrow::io::ReadableFile::Open(path)));
-  GPUDICT_ASSIGN_OR_RETURN(const auto reader, OpenFile(file, nullptr));
+  GPUDICT_ASSIGN_OR_RETURN(const auto reader, OpenFile(file, nullptr, arrow::TimeUnit::NANO));
   const auto metadata = reader->parquet_reader()->metadata();
   if (metadata->num_row_groups() > 0 && metadata->num_columns() > 0) {
     const auto codec = metadata->RowGroup(0)->ColumnChunk(0)->compression();
@@ -196,7 +224,10 @@ ReaderOr ReadParquet(Origin origin, const std::string& path, const ReadOptions& 
   if (leaves.empty()) {
     for (const auto& field : fields) CollectLeaves(field, leaves);
   }
-  return std::make_unique<ParquetReader>(std::move(origin), schema, file, metadata, leaves);
+  const auto fits = [&](int leaf) { return FitsNanoseconds(*reader->parquet_reader(), leaf); };
+  const auto unit =
+      std::ranges::all_of(leaves, fits) ? arrow::TimeUnit::NANO : arrow::TimeUnit::MICRO;
+  return std::make_unique<ParquetReader>(std::move(origin), schema, file, metadata, leaves, unit);
 }
 
 WriterOr WriteParquet(const OutputStreamPtr& stream, const Batch& first,

@@ -32,7 +32,7 @@ class Unseekable : public Stream {
   int64_t position = 0;
 };
 
-class Source : public Unseekable<arrow::io::InputStream> {
+class DescriptorInput : public Unseekable<arrow::io::InputStream> {
  public:
   using Unseekable::Unseekable;
 
@@ -87,7 +87,7 @@ absl::StatusOr<InputBytes> InputBytes::Open(const InputFile& file) {
   GPUDICT_ASSIGN_OR_RETURN(
       const int descriptor,
       OpenDescriptor(file.copy ? *file.copy : file.path.string(), STDIN_FILENO, O_RDONLY));
-  InputBytes bytes{.raw = std::make_shared<Source>(descriptor)};
+  InputBytes bytes{.raw = std::make_shared<DescriptorInput>(descriptor)};
   GPUDICT_RETURN_IF_ERROR(PeekInto(bytes, bytes.raw));
   std::string_view codec_name = CodecByMagic(bytes.head);
   // A copy is already decompressed, and a name like a.parquet.gz often means gzip inside Parquet.

@@ -202,6 +202,12 @@ TextLayout LayoutOf(const Guess& guess, bool has_header, int64_t lines_skipped) 
     layout.dialect.trim = true;
     layout.notes.emplace_back("every line is padded, so spaces around cells are dropped");
   }
+  const auto padded = std::find_if(top + has_header, rows.end(), is_padded);
+  if (!layout.dialect.trim && padded != rows.end()) {
+    layout.notes.push_back(
+        absl::StrCat("line ", padded->first_line,
+                     " has spaces around a cell, which count as text; --trim drops them"));
+  }
   return layout;
 }
 

@@ -97,6 +97,20 @@ absl::StatusOr<std::string> JoinLines(const Column& column, TextStyle style) {
   return out;
 }
 
+absl::StatusOr<std::string> JoinRows(const Batch& batch, TextStyle style) {
+  GPUDICT_ASSIGN_OR_RETURN(const FlatColumns flat, Flatten(batch));
+  std::vector<Column> cells;
+  for (size_t i = 0; i < flat.arrays.size(); ++i) {
+    GPUDICT_ASSIGN_OR_RETURN(const ArrayPtr text,
+                             Within("column " + Quoted(flat.names[i]), FormatText(flat.arrays[i])));
+    cells.push_back(AsColumn(text, client::Element::kString));
+  }
+  if (style.format != Format::kLines) return JoinCells(cells, style);
+  if (cells.size() == 1) return JoinLines(cells[0], style);
+  return UsageError(absl::StrCat("a file of lines holds one column, and this output has ",
+                                 cells.size(), "; write .csv or .tsv"));
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> TextHeader(const Batch& batch, TextStyle style) {
@@ -112,17 +126,18 @@ absl::StatusOr<std::string> TextHeader(const Batch& batch, TextStyle style) {
 }
 
 absl::StatusOr<std::string> TextRows(const Batch& batch, TextStyle style) {
-  GPUDICT_ASSIGN_OR_RETURN(const FlatColumns flat, Flatten(batch));
-  std::vector<Column> cells;
-  for (size_t i = 0; i < flat.arrays.size(); ++i) {
-    GPUDICT_ASSIGN_OR_RETURN(const ArrayPtr text,
-                             Within("column " + Quoted(flat.names[i]), FormatText(flat.arrays[i])));
-    cells.push_back(AsColumn(text, client::Element::kString));
+  // As cells, numbers take several times their size, so only a few rows are cells at once.
+  constexpr int64_t kRowsAtOnce = 1 << 14;
+  if (batch.size() <= kRowsAtOnce) return JoinRows(batch, style);
+  std::string out;
+  for (int64_t first = 0; first < batch.size(); first += kRowsAtOnce) {
+    GPUDICT_ASSIGN_OR_RETURN(const Batch part,
+                             batch.Part(first, std::min(kRowsAtOnce, batch.size() - first)));
+    GPUDICT_ASSIGN_OR_RETURN(const std::string rows, JoinRows(part, style));
+    if (first == 0) out.reserve(rows.size() * (batch.size() / kRowsAtOnce + 2));
+    out += rows;
   }
-  if (style.format != Format::kLines) return JoinCells(cells, style);
-  if (cells.size() == 1) return JoinLines(cells[0], style);
-  return UsageError(absl::StrCat("a file of lines holds one column, and this output has ",
-                                 cells.size(), "; write .csv or .tsv"));
+  return out;
 }
 
 }  // namespace gpudict::cli

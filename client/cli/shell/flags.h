@@ -36,7 +36,7 @@ class Flag {
 // The flags of one command. A `syntax` is as in the help: "NAME", "--limit N", "-o,--output OUT".
 class Flags {
  public:
-  explicit Flags(CLI::App* command, std::string heading = "Options")
+  explicit Flags(CLI::App* command, std::string heading = "OPTIONS")
       : command_(command), heading_(std::move(heading)) {}
 
   // The same command, for flags that the help lists under another heading.

@@ -57,7 +57,11 @@ absl::StatusOr<ArrayPtr> Compute(const std::string& function,
 
 absl::StatusOr<ArrayPtr> Cast(const ArrayPtr& array, const TypePtr& type) {
   if (array->type()->Equals(type)) return array;
-  return FromArrow(arrow::compute::Cast(*array, type));
+  GPUDICT_ASSIGN_OR_RETURN(ArrayPtr result, FromArrow(arrow::compute::Cast(*array, type)));
+  // If every view is inline, Arrow leaves a null data buffer, on which its IPC writer crashes.
+  arrow::BufferVector& buffers = result->data()->buffers;
+  if (arrow::is_binary_view_like(*type) && buffers.size() == 3 && !buffers[2]) buffers.pop_back();
+  return result;
 }
 
 ArrayPtr Reinterpret(const ArrayPtr& array, const TypePtr& type) {
