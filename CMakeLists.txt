@@ -9,6 +9,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most compile time goes to the headers of gRPC, Protobuf and Arrow, which a batch reads once. So
+# names in anonymous namespaces must be unique within a target.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile sources in batches")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 if(GPUDICT_CUDA)

@@ -44,6 +44,7 @@ target_link_libraries(gpudict_core PUBLIC
 target_compile_options(gpudict_core PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-Wno-maybe-uninitialized>")
 
 if(GPUDICT_CUDA)
+  set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_compile_definitions(gpudict_core PRIVATE GPUDICT_CUDA)
   target_compile_options(gpudict_core PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--compress-mode=size>")
 else()

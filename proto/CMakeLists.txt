@@ -28,6 +28,7 @@ function(gpudict_add_protos target root)
   add_dependencies(generated_sources ${target}_sources)
   target_include_directories(${target} SYSTEM PUBLIC ${out})
   target_compile_options(${target} PRIVATE -w)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
 endfunction()
 
 add_library(gpudict_proto STATIC)
