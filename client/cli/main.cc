@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "client/cli/commands/commands.h"
 #include "client/cli/shell/interrupt.h"
 
@@ -34,6 +36,8 @@ void AddCommonFlags(const Flags& flags, Session& session) {
 }
 
 int Main(int argc, char** argv) {
+  // With an arena for each thread, freed batches pile up in all of them.
+  mallopt(M_ARENA_MAX, 1);
   HandleInterrupts();
   Session session;
   Program program("Loads, looks up and encodes keys on a gpudict server.", kFooter);

@@ -29,10 +29,12 @@ struct Sample {
   Sample(std::string_view head, int64_t lines_above, Dialect rules) : dialect(rules) {
     rules.trim = true;
     RowCursor cursor(head, rules);
-    const char* counted = head.data();
+    size_t counted = 0;
     int64_t line = lines_above + 1;
     for (auto text = cursor.Next(); text && rows.size() < kSampleRows; text = cursor.Next()) {
-      line += CountLines({std::exchange(counted, text->data()), text->data()});
+      const size_t start = text->data() - head.data();
+      line += CountLines(head.substr(counted, start - counted));
+      counted = start;
       std::string trimmed;
       AppendTrimmed(*text, rules, trimmed);
       rows.push_back({line, line + CountLines(*text), SplitRow(trimmed, rules), trimmed != *text,
