@@ -57,7 +57,8 @@ absl::StatusOr<Table> ReadTable(Scan& scan, const SortArguments& args, Console& 
   };
   job.call = [&](Work& work) {
     if (work.batch.size() == 0) return absl::OkStatus();
-    if ((table.bytes += work.batch.bytes()) > kMaxTableBytes) {
+    table.bytes += work.batch.bytes();
+    if (table.bytes > kMaxTableBytes) {
       return absl::ResourceExhaustedError(
           "sort holds its rows in memory, up to 2 GiB; sort fewer files or columns at a time");
     }
