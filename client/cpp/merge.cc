@@ -23,8 +23,8 @@ std::strong_ordering CompareBytes(std::string_view a, std::string_view b, bool d
 template <typename T>
 std::strong_ordering CompareNumbers(std::string_view a_bytes, std::string_view b_bytes,
                                     bool descending) {
-  T a;
-  T b;
+  T a{};
+  T b{};
   a_bytes.copy(reinterpret_cast<char*>(&a), sizeof(T));
   b_bytes.copy(reinterpret_cast<char*>(&b), sizeof(T));
   if constexpr (std::integral<T>) {

@@ -59,7 +59,8 @@ absl::StatusOr<Encoded> Encoder::Encode(const ColumnView& keys, const ResultOpti
     return encoded;
   }
 
-  Column new_keys;
+  Column taken;
+  ColumnView new_keys = keys.Only(nullptr);
   Column new_codes;
   {
     GPUDICT_ASSIGN_OR_RETURN(const DistinctKeys distinct,
@@ -68,7 +69,10 @@ absl::StatusOr<Encoded> Encoder::Encode(const ColumnView& keys, const ResultOpti
     if (encoded.added.count > static_cast<uint64_t>(INT64_MAX - state_.next_code)) {
       return Error(reason::kLimitReached, "the encoder has run out of int64 codes; use a new one");
     }
-    GPUDICT_ASSIGN_OR_RETURN(new_keys, TakeRows(device(), keys, distinct.first_rows));
+    if (encoded.added.count != keys.rows) {
+      GPUDICT_ASSIGN_OR_RETURN(taken, TakeRows(device(), keys, distinct.first_rows));
+      new_keys = taken.view();
+    }
     GPUDICT_ASSIGN_OR_RETURN(new_codes, Column::Allocate(device(), {kInt64Type, new_keys.rows}));
     if (options.flag_rows) {
       GPUDICT_ASSIGN_OR_RETURN(encoded.added.rows, device().Allocate(keys.rows, options.space));
@@ -81,11 +85,10 @@ absl::StatusOr<Encoded> Encoder::Encode(const ColumnView& keys, const ResultOpti
   }
   GPUDICT_ASSIGN_OR_RETURN(encoded.codes, Finish(std::move(codes), keys, options.space));
   if (return_new_keys) {
-    GPUDICT_ASSIGN_OR_RETURN(encoded.new_keys,
-                             CopyColumn(device(), new_keys.view(), options.space));
+    GPUDICT_ASSIGN_OR_RETURN(encoded.new_keys, CopyColumn(device(), new_keys, options.space));
     device().Synchronize();
   }
-  GPUDICT_RETURN_IF_ERROR(Add(new_keys.view(), new_codes.view()));
+  GPUDICT_RETURN_IF_ERROR(Add(new_keys, new_codes.view()));
   state_.next_code += static_cast<int64_t>(encoded.added.count);
   return encoded;
 }

@@ -158,29 +158,46 @@ struct MarkOverflow {
   }
 };
 
-// One index a bucket, counted from `first_bucket`. Counts its entries into `offsets`, or with
-// `keys` set, lists them from the offset there.
+// One index a bucket, counted from `first_bucket`.
+template <typename Word>
+struct CountEntries {
+  TableView table;
+  uint64_t first_bucket;
+  uint64_t* counts;
+
+  GPUDICT_HD void operator()(uint64_t index) const {
+    const Bucket<Word> bucket(table, first_bucket + index);
+    counts[index] = Bucket<Word>::kSlots - cuda::std::popcount(bucket.Empty());
+  }
+};
+
+// One index a slot, so that neighbouring threads write neighbouring rows.
 template <typename Word>
 struct ListEntries {
   TableView table;
   uint64_t first_bucket;
-  uint64_t* offsets;
+  // The first row of each bucket.
+  const uint64_t* offsets;
   Words keys;
   Words payloads;
 
   GPUDICT_HD void operator()(uint64_t index) const {
-    const Bucket<Word> bucket(table, first_bucket + index);
-    uint32_t full = bucket.Empty() ^ ((1U << Bucket<Word>::kSlots) - 1);
-    if (!keys) {
-      offsets[index] = cuda::std::popcount(full);
-      return;
+    constexpr uint32_t kSlots = Bucket<Word>::kSlots;
+    const uint64_t bucket = first_bucket + index / kSlots;
+    const Word* words = SlotWords<Word>(table, bucket * kSlots);
+    const uint32_t own = index % kSlots;
+    // Every read is issued before any is needed.
+    const Word key = words[2 * own];
+    const Word payload = words[2 * own + 1];
+    uint64_t row = offsets[index / kSlots];
+    GPUDICT_UNROLL
+    for (uint32_t i = 0; i < kSlots - 1; ++i) {
+      row += static_cast<uint32_t>(words[2 * i] != Bucket<Word>::kEmpty) &
+             static_cast<uint32_t>(i < own);
     }
-    const bool is_spare = first_bucket + index == table.bucket_count;
-    for (uint64_t row = offsets[index]; full != 0; full &= full - 1, ++row) {
-      const uint32_t i = cuda::std::countr_zero(full);
-      keys.Set(row, is_spare ? Bucket<Word>::kEmpty : bucket.key(i));
-      if (payloads) payloads.Set(row, bucket.payload(i));
-    }
+    if (key == Bucket<Word>::kEmpty) return;
+    keys.Set(row, bucket == table.bucket_count ? Bucket<Word>::kEmpty : key);
+    if (payloads) payloads.Set(row, payload);
   }
 };
 

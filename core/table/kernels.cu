@@ -19,6 +19,8 @@ GPUDICT_KERNEL(GatherBuckets<WordKey<uint64_t>>);
 GPUDICT_KERNEL_FOR_KEYS(ScatterSlots);
 GPUDICT_KERNEL_FOR_KEYS(MarkOverflow);
 GPUDICT_KERNEL_FOR_KEYS(RankRows);
+GPUDICT_KERNEL(CountEntries<uint32_t>);
+GPUDICT_KERNEL(CountEntries<uint64_t>);
 GPUDICT_KERNEL(ListEntries<uint32_t>);
 GPUDICT_KERNEL(ListEntries<uint64_t>);
 GPUDICT_KERNEL(ReadLeaders);

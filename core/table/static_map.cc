@@ -13,6 +13,25 @@ namespace {
 
 uint64_t OverflowBytes(uint64_t buckets) { return (buckets * kOverflowBits + 31) / 32 * 4; }
 
+template <typename Word>
+absl::StatusOr<Entries> ListAs(Device& device, const TableView& table, uint64_t first_bucket,
+                               uint64_t buckets, Type key_type, std::optional<Type> payload_type) {
+  GPUDICT_ASSIGN_OR_RETURN(const Buffer buffer, device.Allocate((buckets + 1) * 8));
+  auto* offsets = buffer.as<uint64_t>();
+  Launch(device, buckets, CountEntries<Word>{table, first_bucket, offsets});
+  GPUDICT_ASSIGN_OR_RETURN(const uint64_t rows, SizesToOffsets(device, offsets, buckets));
+
+  Entries entries;
+  GPUDICT_ASSIGN_OR_RETURN(entries.keys, Column::Allocate(device, {key_type, rows}));
+  if (payload_type) {
+    GPUDICT_ASSIGN_OR_RETURN(entries.values, Column::Allocate(device, {*payload_type, rows}));
+  }
+  Launch(device, buckets * Bucket<Word>::kSlots,
+         ListEntries<Word>{table, first_bucket, offsets, entries.keys.words(),
+                           entries.values ? entries.values->words() : Words{}});
+  return entries;
+}
+
 }  // namespace
 
 absl::StatusOr<StaticMap> StaticMap::Create(Device& device, TableView model, uint64_t capacity) {
@@ -107,26 +126,8 @@ void StaticMap::RebuildOverflow(const Keys& keys) {
 
 absl::StatusOr<Entries> StaticMap::List(uint64_t first_bucket, uint64_t buckets, Type key_type,
                                         std::optional<Type> payload_type) const {
-  GPUDICT_ASSIGN_OR_RETURN(const Buffer offsets, device_->Allocate((buckets + 1) * 8));
-  const auto list = [&](Words keys, Words payloads) {
-    auto* counts = offsets.as<uint64_t>();
-    if (view_.word_bytes == 4) {
-      Launch(*device_, buckets, ListEntries<uint32_t>{view_, first_bucket, counts, keys, payloads});
-    } else {
-      Launch(*device_, buckets, ListEntries<uint64_t>{view_, first_bucket, counts, keys, payloads});
-    }
-  };
-  list({}, {});
-  GPUDICT_ASSIGN_OR_RETURN(const uint64_t rows,
-                           SizesToOffsets(*device_, offsets.as<uint64_t>(), buckets));
-
-  Entries entries;
-  GPUDICT_ASSIGN_OR_RETURN(entries.keys, Column::Allocate(*device_, {key_type, rows}));
-  if (payload_type) {
-    GPUDICT_ASSIGN_OR_RETURN(entries.values, Column::Allocate(*device_, {*payload_type, rows}));
-  }
-  list(entries.keys.words(), entries.values ? entries.values->words() : Words{});
-  return entries;
+  const auto list = view_.word_bytes == 4 ? ListAs<uint32_t> : ListAs<uint64_t>;
+  return list(*device_, view_, first_bucket, buckets, key_type, payload_type);
 }
 
 void StaticMap::ClearOverflow() { device_->Fill(view_.overflow, 0, OverflowBytes(bucket_count())); }
