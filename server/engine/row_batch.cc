@@ -27,12 +27,10 @@ class Launch {
     if (IsWrite(operation_)) {
       GPUDICT_ASSIGN_OR_RETURN(values_, Join(&Call::values));
     }
+    const bool logged = IsWrite(operation_) && entry_.is_durable();
     const bool only_finds = operation_ == Operation::kEncode && entry_.encoder->state().frozen;
-    const bool logged = IsWrite(operation_) && !only_finds && entry_.is_durable();
-    if (logged) {
-      GPUDICT_RETURN_IF_ERROR(
-          database_.Reserve(Slice::All(keys_).bytes() + Slice::All(values_).bytes(), calls_.size(),
-                            storage::Store::Urgency::kNormal));
+    if (logged && !only_finds) {
+      GPUDICT_RETURN_IF_ERROR(Reserve(Slice::All(keys_).bytes() + Slice::All(values_).bytes()));
     }
     const bool logs_outcome = logged && AccumulatesFloats();
     OperationOptions options{
@@ -71,6 +69,10 @@ class Launch {
     return meter_.Hold(std::move(joined));
   }
 
+  absl::Status Reserve(uint64_t bytes) const {
+    return database_.Reserve(bytes, calls_.size(), storage::Store::Urgency::kNormal);
+  }
+
   bool AccumulatesFloats() const {
     return operation_ >= Operation::kSum && operation_ <= Operation::kMax &&
            values_->type.is_float();
@@ -98,12 +100,14 @@ class Launch {
                                       operation_ == Operation::kErase ||
                                       operation_ == Operation::kEncode;
     const bool changed = only_adds_or_removes ? changed_keys != 0 : keys_->rows != 0;
-    // A call that changed nothing can be forgotten, and run again if it is repeated. But a writer
-    // with earlier calls unanswered cannot acknowledge it, and would wait for it after a restart.
-    const auto is_pipelined = [](const Call* call) {
-      return call->ticket.acknowledged + 1 < call->ticket.sequence;
+    // A call that changed nothing can be forgotten, and run again if it is repeated. But after a
+    // restart its writer's next call would wait for it, unless that one is sure to acknowledge it.
+    const auto needs_receipt = [](const Call* call) {
+      const Ticket& ticket = call->ticket;
+      return !ticket.id.empty() &&
+             (ticket.acknowledged == 0 || ticket.acknowledged + 1 < ticket.sequence);
     };
-    if (!changed && std::ranges::none_of(calls_, is_pipelined)) return;
+    if (!changed && (std::ranges::none_of(calls_, needs_receipt) || !Reserve(0).ok())) return;
 
     journal::Record record;
     if (changed) {

@@ -31,6 +31,17 @@ TEST_F(ServerTest, ACapacityPastTheBudgetDoesNotLockEntriesAway) {
   EXPECT_THAT(*Call("Info", "name: 'd'"), ::testing::HasSubstr("size: 1 capacity: 64 "));
 }
 
+TEST_F(ServerTest, AWriterThatNeverAcknowledgesGoesOnAfterCallsThatChangedNothing) {
+  ASSERT_OK(Call("Create", R"(name: 'e' spec { key_type { element: ELEMENT_TYPE_INT64 }
+                                               encoder { frozen: true } })"));
+  int sequence = 0;
+  for (const char* rpc : {"Erase", "Encode", "Erase"}) {
+    ASSERT_OK(Call(rpc, absl::StrCat("name: 'e' keys { ints: 1 } writer { id: 'w' sequence: ",
+                                     ++sequence, " }")));
+    ASSERT_OK(server->Restart());
+  }
+}
+
 TEST_F(ServerTest, ARepeatedEncodeFollowsARename) {
   ASSERT_OK_AND_ASSIGN(const auto encoder,
                        Connect().Create("old", {.key = {client::Element::kString},
