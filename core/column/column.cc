@@ -12,11 +12,17 @@ absl::StatusOr<Column> Column::Allocate(Device& device, Shape shape, Space space
     column.bytes = shape.bytes;
     GPUDICT_ASSIGN_OR_RETURN(column.offsets, device.Allocate((shape.rows + 1) * 8, space));
   }
-  GPUDICT_ASSIGN_OR_RETURN(column.data, device.Allocate(column.bytes, space));
+  GPUDICT_ASSIGN_OR_RETURN(column.data, AllocateCells(device, column.bytes, space));
   if (shape.nullable) {
     GPUDICT_ASSIGN_OR_RETURN(column.present, device.Allocate(shape.rows, space));
   }
   return column;
+}
+
+absl::StatusOr<Buffer> AllocateCells(Device& device, uint64_t bytes, Space space) {
+  GPUDICT_ASSIGN_OR_RETURN(Buffer cells, device.Allocate(bytes, space));
+  if (!cells.on_host() && bytes % 8 != 0) device.Fill(cells.data() + bytes / 8 * 8, 0, 8);
+  return cells;
 }
 
 absl::StatusOr<Column> CopyColumn(Device& device, const ColumnView& column, Space space) {

@@ -60,6 +60,9 @@ struct Entries {
   std::optional<Column> values;
 };
 
+// For a column's data. Kernels read strings in whole words, so the end of the last one is zeroed.
+absl::StatusOr<Buffer> AllocateCells(Device& device, uint64_t bytes, Space space);
+
 // Does not wait for the copy.
 absl::StatusOr<Column> CopyColumn(Device& device, const ColumnView& column, Space space);
 

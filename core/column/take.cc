@@ -18,7 +18,7 @@ absl::StatusOr<Column> Take(Device& device, Type type, const Selection& selectio
     GPUDICT_ASSIGN_OR_RETURN(column.bytes, SizesToOffsets(device, offsets, column.rows));
   }
   GPUDICT_RETURN_IF_ERROR(CheckResultSize(column.bytes + column.offsets.size(), max_bytes));
-  GPUDICT_ASSIGN_OR_RETURN(column.data, device.Allocate(column.bytes));
+  GPUDICT_ASSIGN_OR_RETURN(column.data, AllocateCells(device, column.bytes, Space::kScratch));
   TakeInto(device, selection, column);
   return column;
 }

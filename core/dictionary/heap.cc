@@ -39,6 +39,8 @@ absl::Status Heap::Compact(uint64_t extra, std::span<const References> owners) {
       const Space space = units < capacity_ ? Space::kShrunk : Space::kStored;
       GPUDICT_ASSIGN_OR_RETURN(resized, device_->Allocate((units + 1) * kUnitBytes, space));
       capacity = units;
+      // A GPU reads records in whole words, padding and all.
+      if (device_->is_gpu()) device_->Fill(resized.data(), 0, resized.size());
       return absl::OkStatus();
     });
     if (!status.ok() && needed > capacity_) return status;
