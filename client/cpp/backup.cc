@@ -103,8 +103,7 @@ absl::StatusOr<Names> ChooseNames(const Client& client, const std::filesystem::p
   GPUDICT_ASSIGN_OR_RETURN(const std::vector<Info> infos, VerifyBackup(path));
   Names in_file;
   for (const Info& info : infos) in_file.insert(info.name);
-  Names names =
-      options.names.empty() ? in_file : Names(options.names.begin(), options.names.end());
+  Names names = options.names.empty() ? in_file : Names(options.names.begin(), options.names.end());
   for (const std::string& name : names) {
     if (!in_file.contains(name)) {
       return MakeError(absl::StatusCode::kNotFound, ErrorReason::kDictionaryNotFound,

@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "tests/conformance/fixture.h"
-#include "tests/support/raw_stub.h"
 #include "tests/conformance/reference.h"
+#include "tests/support/raw_stub.h"
 
 namespace gpudict::testing {
 namespace {

@@ -109,7 +109,7 @@ TEST(SoakTest, MixedLoad) {
 
   std::atomic<uint64_t> steps = 0;
   std::vector<std::jthread> load;
-  const auto repeat = [&](auto action) {
+  const auto repeat = [&](const auto& action) {
     load.emplace_back([&, action](const std::stop_token& stop) {
       for (int64_t step = 0; !stop.stop_requested() && !HasFailure(); ++step, ++steps) action(step);
     });

@@ -125,7 +125,7 @@ absl::StatusOr<std::shared_ptr<arrow::io::OutputStream>> OpenOutput(const std::s
                                                                     std::string_view codec_name) {
   GPUDICT_ASSIGN_OR_RETURN(const int descriptor,
                            OpenDescriptor(path, STDOUT_FILENO, O_WRONLY | O_CREAT));
-  const auto sink = std::make_shared<Sink>(descriptor);
+  auto sink = std::make_shared<Sink>(descriptor);
   if (codec_name.empty()) return sink;
   GPUDICT_ASSIGN_OR_RETURN(const auto codec, MakeCodec(codec_name));
   return FromArrow(arrow::io::CompressedOutputStream::Make(codec.get(), sink));

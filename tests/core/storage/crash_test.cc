@@ -19,7 +19,7 @@ class CrashTest : public StoreTest {
   }
 
   // Opens the store and checks it. Then writes and takes snapshots, going on past errors.
-  void Run() {
+  void RunWorkload() {
     if (const absl::Status opened = Open(); !opened.ok()) {
       ASSERT_TRUE(disk->fault_struck()) << opened;
       return;
@@ -49,7 +49,7 @@ class CrashTest : public StoreTest {
   // Returns false once `call` lies beyond the run's end.
   bool RunWithFault(uint64_t call, Fault fault) {
     disk->InjectAtCall(call, fault);
-    Run();
+    RunWorkload();
     const bool struck = disk->fault_struck();
     disk->ClearFault();
     return struck;
@@ -78,10 +78,10 @@ TEST_F(CrashTest, AFaultAtEveryCallOfANewAndOfAUsedStore) {
         for (bool struck = true; struck && !HasFailure();) {
           SCOPED_TRACE(++call);
           Reset(/*seed=*/1);
-          if (used) Run();
+          if (used) RunWorkload();
           struck = RunWithFault(call, fault);
           if (power_cut) disk->RebootAfterPowerCut(call);
-          Run();
+          RunWorkload();
         }
         EXPECT_GT(call, 40);
       }
@@ -98,7 +98,7 @@ TEST_F(CrashTest, SeededChainsOfFaultsKillsAndPowerCuts) {
       RunWithFault(1 + random() % 70, random() % 2 == 0 ? Fault::kHalt : Fault::kOneCall);
       if (random() % 2 == 0) disk->RebootAfterPowerCut(random());
     }
-    Run();
+    RunWorkload();
   }
 }
 

@@ -252,7 +252,8 @@ absl::Status SimulatedDisk::Rename(const std::string& from, const std::string& t
 absl::Status SimulatedDisk::Remove(const std::string& path) { return Rename(path, ""); }
 
 absl::Status SimulatedDisk::CountCall(const std::string& path) {
-  const bool strikes = calls_until_fault_ > 0 && --calls_until_fault_ == 0;
+  const bool strikes = calls_until_fault_ == 1;
+  if (calls_until_fault_ > 0) --calls_until_fault_;
   fault_struck_ |= strikes;
   if (strikes || (fault_struck_ && fault_ == Fault::kHalt)) {
     return absl::UnknownError("simulated fault in " + path);
