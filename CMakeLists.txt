@@ -25,7 +25,12 @@ add_compile_definitions(NDEBUG)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
 include_directories(${PROJECT_SOURCE_DIR})
 if(GPUDICT_SANITIZE)
-  add_compile_options(-fsanitize=${GPUDICT_SANITIZE} -fno-sanitize-recover=all -g1)
+  # With the null checks, GCC cannot compile Abseil's tables. ASan catches null pointers anyway.
+  add_compile_options(-fsanitize=${GPUDICT_SANITIZE} -fno-sanitize-recover=all -g1 -Og
+                      -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
+  if(GPUDICT_SANITIZE MATCHES address)
+    add_compile_options(-include ${PROJECT_SOURCE_DIR}/cmake/packaged_abseil.h)
+  endif()
   add_link_options(-fsanitize=${GPUDICT_SANITIZE})
 endif()
 
