@@ -13,9 +13,11 @@ target_link_libraries(gpudict_client
           absl::strings utf8_range::utf8_validity)
 
 add_library(gpudict_routing OBJECT
-  shards/cluster.cc shards/columns.cc shards/import.cc shards/join.cc shards/merged_export.cc
-  shards/names.cc shards/parts.cc shards/placement.cc shards/router.cc shards/rows.cc
-  shards/scratch.cc shards/split_call.cc)
+  shards/cluster.cc shards/columns.cc shards/deal.cc shards/import.cc shards/join.cc
+  shards/merged_export.cc shards/names.cc shards/packed.cc shards/parts.cc shards/placement.cc
+  shards/router.cc shards/routing.cc shards/rows.cc shards/scratch.cc shards/split_call.cc)
+# -O2 leaves the loops that hash keys unvectorised.
+set_source_files_properties(shards/placement.cc PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 # GCC takes the frame of a coroutine in a batch of sources for a type in a header.
 target_compile_options(gpudict_routing PRIVATE -Wno-subobject-linkage)
 target_link_libraries(gpudict_routing PRIVATE gpudict_shard_proto)

@@ -82,10 +82,20 @@ absl::Status RowRelay::Pack(const v1::DictionarySpec* spec) {
     GPUDICT_ASSIGN_OR_RETURN(types, OptionsOf(*spec));
   }
   std::array<std::shared_ptr<const Column>, 2> columns;
+  std::array<bool, 2> is_read{};
   for (size_t i = 0; i < method_.request_columns.size(); ++i) {
     const Role role = RoleOf(i);
     std::optional<Type> type = i == 0 ? types.key_type : types.value_type;
     if (role.name == kCodes.name) type = kInt64Type;
+    if (IsPacked(Wire(i)) && Wire(i).validity().empty()) {
+      GPUDICT_ASSIGN_OR_RETURN(const Type own, CheckPacked(Wire(i), role));
+      if (!own.is_variable()) {
+        // It goes on as it came, and only its length is looked at.
+        columns[i] = std::make_shared<Column>(own, Wire(i).rows());
+        continue;
+      }
+    }
+    is_read[i] = true;
     Input input(role);
     GPUDICT_RETURN_IF_ERROR(input.Read(host_, meter_, Wire(i), {}));
     if (input.is_blank() && !type) continue;
@@ -102,8 +112,9 @@ absl::Status RowRelay::Pack(const v1::DictionarySpec* spec) {
       rows_ * sizeof(int64_t) > MaxResultBytes()) {
     return FromShards(shards::ReplyTooLarge());
   }
-  charge_ = meter_.Charge(rows_ * sizeof(client::Place));
-  for (size_t i = 0; i < columns.size() && columns[i]; ++i) {
+  charge_ = meter_.Charge(rows_ * sizeof(shards::Owner));
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (!is_read[i] || !columns[i]) continue;
     Wire(i).Clear();
     WritePacked(Slice::All(columns[i]), Wire(i));
   }

@@ -34,7 +34,7 @@ class RowRelay {
   shards::Call call_;
   const bool is_plain_;
   uint64_t rows_ = 0;
-  // For the places of the rows among the shards.
+  // For the shard of each row.
   std::shared_ptr<void> charge_;
 };
 

@@ -78,11 +78,16 @@ absl::Cord Share(const Slice& slice, const void* data, uint64_t size) {
 
 }  // namespace
 
-absl::StatusOr<Column> ReadPacked(Device& device, const v1::Column& wire, Role role,
-                                  Buffer in_place) {
+absl::StatusOr<Type> CheckPacked(const v1::Column& wire, Role role) {
   GPUDICT_ASSIGN_OR_RETURN(const Type type,
                            ReadType(wire.element(), wire.dimension(), role, reason::kTypeMismatch));
   GPUDICT_RETURN_IF_ERROR(CheckSizes(wire, type, role));
+  return type;
+}
+
+absl::StatusOr<Column> ReadPacked(Device& device, const v1::Column& wire, Role role,
+                                  Buffer in_place) {
+  GPUDICT_ASSIGN_OR_RETURN(const Type type, CheckPacked(wire, role));
   const std::string_view validity = wire.validity();
   const Column::Shape shape{type, wire.rows(), HasNulls(validity, wire.rows()), wire.data().size()};
   Column column{type, shape.rows, shape.bytes, std::move(in_place)};

@@ -18,9 +18,12 @@ inline bool IsPacked(const v1::Column& wire) {
   return wire.element() != v1::ELEMENT_TYPE_UNSPECIFIED;
 }
 
+// Checks the type and the sizes of the buffers, which is all there is to check in rows of a fixed
+// width.
+absl::StatusOr<Type> CheckPacked(const v1::Column& wire, Role role);
+
 // Copies the buffers into Space::kHost and checks the copy. Any thread may call it. Rows of a fixed
-// width need no check, so if the data is also `in_place`, where kernels can read it, it stays
-// there.
+// width that are also `in_place`, where kernels can read them, stay there.
 absl::StatusOr<Column> ReadPacked(Device& device, const v1::Column& wire, Role role,
                                   Buffer in_place = {});
 

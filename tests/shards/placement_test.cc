@@ -2,6 +2,7 @@
 #include "client/cpp/shards/placement.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "tests/shards/fixture.h"
@@ -38,7 +39,9 @@ TEST(Placement, FollowsTheDocumentedHash) {
 TEST(Placement, SpreadsRegularKeysEvenly) {
   for (const Column& keys : {Range(0, 80'000), Range(0, 80'000, int64_t{1} << 32),
                              Range(0, 80'000, 8), Numerals(0, 80'000, 20)}) {
-    const auto [least, most] = std::ranges::minmax(shards::Routing::OfKeys(keys, 8).rows());
+    std::array<int, 8> rows{};
+    for (const uint32_t shard : ShardsOf(keys, rows.size())) ++rows[shard];
+    const auto [least, most] = std::ranges::minmax(rows);
     EXPECT_GT(least, 9500);
     EXPECT_LT(most, 10'500);
   }

@@ -31,10 +31,9 @@ Client TestCluster::ConnectDirectly(Options options) const {
 }
 
 std::vector<uint32_t> ShardsOf(const Column& keys, uint32_t count) {
-  const shards::Routing routing = shards::Routing::OfKeys(keys, count);
-  std::vector<uint32_t> owners;
-  for (const Place place : routing.places()) owners.push_back(place.part);
-  return owners;
+  std::vector<shards::Owner> owners(keys.rows());
+  shards::PlaceKeys(keys, count, owners.data());
+  return {owners.begin(), owners.end()};
 }
 
 }  // namespace gpudict::testing

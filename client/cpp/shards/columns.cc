@@ -2,219 +2,240 @@
 
 #include <algorithm>
 #include <cstring>
-#include <type_traits>
+#include <ranges>
 #include <utility>
 
-#include "client/cpp/wire.h"
-#include "common/copy_bytes.h"
+#include "absl/container/inlined_vector.h"
+#include "client/cpp/shards/deal.h"
 
 namespace gpudict::client::shards {
 namespace {
 
-// A string of up to this many bytes is copied with what follows it, which takes no branch on its
-// size. Every buffer here has that much to spare.
-constexpr int64_t kShortString = 32;
+template <typename T>
+using ByShard = absl::InlinedVector<T, 8>;
 
-// Allocates the field, for the caller to fill before anyone else sees it.
-char* Allocate(uint64_t size, absl::Cord& field) {
-  Scratch bytes = TakeScratch(size + kShortString);
-  char* const start = bytes.get();
-  // An empty Cord would let go at once.
-  field = absl::MakeCordFromExternal({start, std::max<uint64_t>(size, 1)},
-                                     [bytes = std::move(bytes)] {});
-  return start;
+v1::Column Described(Element element, uint32_t dimension, uint64_t rows) {
+  v1::Column wire;
+  wire.set_element(static_cast<v1::ElementType>(element));
+  wire.set_dimension(dimension);
+  wire.set_rows(rows);
+  return wire;
 }
 
-struct FlatBuffers {
-  absl::Cord data;
-  absl::Cord offsets;
-  std::string validity;
-};
-
-// Copies the bytes only if they are in pieces or out of line.
-const char* Flatten(absl::Cord& bytes, size_t alignment) {
-  const std::optional<std::string_view> flat = bytes.TryFlat();
-  if (flat && reinterpret_cast<uintptr_t>(flat->data()) % alignment == 0) return flat->data();
-  const absl::Cord pieces = std::move(bytes);
-  char* const start = Allocate(pieces.size(), bytes);
-  CopyBytes(pieces, start);
-  return start;
+v1::Column Described(const v1::Column& like, uint64_t rows) {
+  return Described(static_cast<Element>(like.element()), like.dimension(), rows);
 }
 
-// Rows of one type, written in any order if their width is fixed and otherwise from first to last.
-class Output {
+// Strings of a known total size, written from first to last.
+class StringWriter {
  public:
-  Output(const Column& like, uint64_t rows, uint64_t bytes, std::span<char> room = {})
-      : bytes_(bytes) {
-    wire_.set_element(static_cast<v1::ElementType>(like.element()));
-    wire_.set_dimension(like.dimension());
-    wire_.set_rows(rows);
-    if (IsVariableWidth(like.element())) {
-      next_offset_ = reinterpret_cast<int64_t*>(Allocate((rows + 1) * sizeof(int64_t), offsets_));
-      *next_offset_++ = 0;
-    } else if (bytes != 0 && bytes <= room.size()) {
-      data_ = room.data();
-      cord_ = absl::MakeCordFromExternal({data_, bytes}, [] {});
-      return;
-    }
-    data_ = Allocate(bytes, cord_);
+  StringWriter(uint64_t rows, uint64_t bytes)
+      : data_(Allocate(bytes, cord_)),
+        next_offset_(reinterpret_cast<int64_t*>(Allocate((rows + 1) * sizeof(int64_t), offsets_))) {
+    *next_offset_++ = 0;
   }
 
-  char* data() const { return data_; }
-
-  void AppendString(const Column::Layout& from, uint64_t row) {
+  void Append(const Column::Layout& from, uint64_t row) {
+    // A short string is copied with what follows it, which takes no branch on its size.
+    constexpr auto kShort = static_cast<int64_t>(kOverrun);
     const int64_t start = from.offsets[row];
     const int64_t size = from.offsets[row + 1] - start;
     const char* source = static_cast<const char*>(from.data) + start;
-    if (size <= kShortString && start + kShortString <= from.offsets[from.rows]) {
-      std::memcpy(data_ + end_, source, kShortString);
+    if (size <= kShort && start + kShort <= from.offsets[from.rows]) {
+      std::memcpy(data_ + end_, source, kShort);
     } else {
       std::memcpy(data_ + end_, source, size);
     }
     *next_offset_++ = end_ += size;
   }
 
-  v1::Column Finish(std::string validity) && {
-    if (bytes_ != 0) wire_.set_data(cord_);
-    wire_.set_offsets(offsets_);
-    wire_.set_validity(std::move(validity));
-    return std::move(wire_);
+  void Finish(v1::Column& wire) const {
+    if (end_ != 0) wire.set_data(cord_);
+    wire.set_offsets(offsets_);
   }
 
  private:
-  v1::Column wire_;
   absl::Cord cord_;
   absl::Cord offsets_;
-  uint64_t bytes_;
-  char* data_ = nullptr;
-  int64_t* next_offset_ = nullptr;
+  char* data_;
+  int64_t* next_offset_;
   int64_t end_ = 0;
 };
 
-// Calls `copy` with the width, as a constant if it is a common one.
-template <typename Copy>
-void WithWidth(size_t width, Copy copy) {
-  if (width == 8) return copy(std::integral_constant<size_t, 8>());
-  if (width == 4) return copy(std::integral_constant<size_t, 4>());
-  if (width == 16) return copy(std::integral_constant<size_t, 16>());
-  copy(width);
-}
-
-const Column& TypicalPart(std::span<const Column> parts, std::span<const Place> places) {
-  return parts[places.empty() ? 0 : places.front().part];
-}
-
-uint64_t DataBytes(std::span<const Column> parts, std::span<const Place> places) {
-  const Column& like = TypicalPart(parts, places);
-  if (!IsVariableWidth(like.element())) return places.size() * like.row_width();
-  uint64_t bytes = 0;
-  for (const Place place : places) {
-    const int64_t* offsets = parts[place.part].layout().offsets + place.row;
-    bytes += offsets[1] - offsets[0];
+void ScatterStrings(const Column& strings, const Routing& routing, std::span<v1::Column> parts) {
+  const Column::Layout from = strings.layout();
+  const std::span<const Owner> owners = routing.owners();
+  ByShard<uint64_t> bytes(parts.size());
+  for (uint64_t row = 0; row < from.rows; ++row) {
+    bytes[owners[row]] += from.offsets[row + 1] - from.offsets[row];
   }
-  return bytes;
+  std::vector<StringWriter> writers;
+  writers.reserve(parts.size());
+  for (size_t part = 0; part < parts.size(); ++part) {
+    writers.emplace_back(parts[part].rows(), bytes[part]);
+  }
+  for (uint64_t row = 0; row < from.rows; ++row) writers[owners[row]].Append(from, row);
+  for (size_t part = 0; part < parts.size(); ++part) writers[part].Finish(parts[part]);
+}
+
+// Each block has one buffer, with a stretch for each shard.
+void ScatterFixed(const Packed& column, const Routing& routing, std::span<v1::Column> parts) {
+  const size_t width = WidthIn(column.wire());
+  const size_t shards = parts.size();
+  ByShard<absl::Cord> stretches(routing.blocks() * shards);
+  routing.InBlocks([&](const Routing::Block& block) {
+    absl::Cord buffer;
+    char* const start = Allocate(block.owners.size() * width + shards * kOverrun, buffer);
+    ByShard<char*> cursors(shards);
+    for (size_t shard = 0, at = 0; shard < shards; ++shard) {
+      cursors[shard] = start + at;
+      at += (block.ends[shard] - block.starts[shard]) * width + kOverrun;
+    }
+    const ByShard<char*> firsts = cursors;
+    column.InRuns(block.first, block.owners.size(), [&](const Column& run, uint64_t first) {
+      Deal(run.bytes().data(), width, routing.owners().subspan(first, run.rows()), cursors);
+    });
+    for (size_t shard = 0; shard < shards; ++shard) {
+      stretches[block.index * shards + shard] =
+          buffer.Subcord(firsts[shard] - start, cursors[shard] - firsts[shard]);
+    }
+  });
+  for (size_t shard = 0; shard < shards; ++shard) {
+    absl::Cord data = std::move(stretches[shard]);
+    for (size_t i = shard + shards; i < stretches.size(); i += shards) data.Append(stretches[i]);
+    parts[shard].set_data(data);
+  }
+}
+
+void InterleaveFixed(std::span<const Packed> parts, const Routing::Block& block, size_t width,
+                     char* rows) {
+  std::vector<CordReader> readers;
+  readers.reserve(parts.size());
+  for (size_t shard = 0; shard < parts.size(); ++shard) {
+    readers.emplace_back(parts[shard].wire().data(), block.starts[shard] * width);
+  }
+  ByShard<uint32_t> counts(parts.size());
+  ByShard<const char*> cursors(parts.size());
+  for (const std::span<const Owner> run : block.owners | std::views::chunk(RowsInRun(width))) {
+    CountOwners(run, counts);
+    for (size_t shard = 0; shard < parts.size(); ++shard) {
+      cursors[shard] = readers[shard].Next(std::exchange(counts[shard], 0) * width);
+    }
+    Collect(rows, width, run, cursors);
+    rows += run.size() * width;
+  }
+}
+
+// Writes the bit at `place_of(0)`, at `place_of(1)` and so on, asking in that order.
+template <typename PlaceOf>
+void CopyBits(std::span<const uint8_t* const> parts, uint64_t count, PlaceOf place_of, char* bits) {
+  for (uint64_t first = 0; first < count; first += 8) {
+    unsigned byte = 0;
+    for (uint64_t i = 0; i < std::min<uint64_t>(8, count - first); ++i) {
+      const Place place = place_of(first + i);
+      byte |= unsigned{parts[place.part] == nullptr || BitAt(parts[place.part], place.row)} << i;
+    }
+    bits[first / 8] = static_cast<char>(byte);
+  }
+}
+
+bool HasAny(std::span<const uint8_t* const> validity) {
+  return std::ranges::count(validity, nullptr) != std::ssize(validity);
 }
 
 }  // namespace
 
-absl::StatusOr<Column> Unpack(const v1::Column& wire) {
-  const auto buffers = std::make_shared<FlatBuffers>(wire.data(), wire.offsets(), wire.validity());
-  Column::Layout layout{static_cast<Element>(wire.element()), wire.dimension(), wire.rows(),
-                        Flatten(buffers->data, 1)};
-  if (layout.rows == 0) return Column(layout, buffers);
-  if (!wire.validity().empty()) {
-    layout.validity = reinterpret_cast<const uint8_t*>(buffers->validity.data());
+std::vector<v1::Column> Scatter(const Packed& column, const Routing& routing) {
+  const v1::Column& wire = column.wire();
+  std::vector<v1::Column> parts;
+  parts.reserve(routing.shards());
+  for (const uint32_t rows : routing.rows()) parts.push_back(Described(wire, rows));
+  WidthIn(wire) == 0 ? ScatterStrings(column.strings(), routing, parts)
+                     : ScatterFixed(column, routing, parts);
+  if (wire.validity().empty()) return parts;
+  std::vector<Bitmap> validity(parts.size());
+  for (uint64_t row = 0; const Owner owner : routing.owners()) {
+    validity[owner].Append(HasRow(wire, row++));
   }
-  bool fits = wire.validity().empty() || 8 * wire.validity().size() >= layout.rows;
-  if (const size_t width = Column(layout).row_width(); width != 0) {
-    fits &= wire.data().size() / width == layout.rows;
-  } else {
-    layout.offsets = reinterpret_cast<const int64_t*>(Flatten(buffers->offsets, sizeof(int64_t)));
-    const std::span offsets(layout.offsets, wire.offsets().size() / sizeof(int64_t));
-    fits &= IsVariableWidth(layout.element) && !offsets.empty() &&
-            offsets.size() - 1 == layout.rows && offsets.front() == 0 &&
-            std::cmp_equal(offsets.back(), wire.data().size()) && std::ranges::is_sorted(offsets);
-  }
-  if (!fits) return MalformedReply("a column's buffers do not fit its rows");
-  return Column(layout, buffers);
-}
-
-std::vector<v1::Column> Scatter(const Column& column, const Routing& routing) {
-  const std::span<const Place> places = routing.places();
-  const std::vector<uint32_t>& rows = routing.rows();
-  const Column::Layout from = column.layout();
-  const bool has_strings = IsVariableWidth(from.element);
-
-  std::vector<uint64_t> string_bytes(rows.size());
-  for (uint64_t row = 0; has_strings && row < from.rows; ++row) {
-    string_bytes[places[row].part] += from.offsets[row + 1] - from.offsets[row];
-  }
-  std::vector<Output> outputs;
-  std::vector<char*> starts;
-  for (size_t part = 0; part < rows.size(); ++part) {
-    const uint64_t bytes = rows[part] * column.row_width() + string_bytes[part];
-    starts.push_back(outputs.emplace_back(column, rows[part], bytes).data());
-  }
-  if (has_strings) {
-    for (uint64_t row = 0; row < from.rows; ++row)
-      outputs[places[row].part].AppendString(from, row);
-  } else {
-    WithWidth(column.row_width(), [places, data = from.data, to = starts.data()](auto width) {
-      const char* source = static_cast<const char*>(data);
-      for (const Place place : places) {
-        std::memcpy(to[place.part] + uint64_t{place.row} * width, source, width);
-        source += width;
-      }
-    });
-  }
-
-  std::vector<Bitmap> validity(rows.size());
-  for (uint64_t row = 0; from.validity != nullptr && row < from.rows; ++row) {
-    validity[places[row].part].Append(!column.is_null(row));
-  }
-  std::vector<v1::Column> parts(rows.size());
-  for (size_t part = 0; part < rows.size(); ++part) {
-    parts[part] = std::move(outputs[part]).Finish(validity[part].bytes());
-  }
+  for (size_t part = 0; part < parts.size(); ++part)
+    parts[part].set_validity(validity[part].bytes());
   return parts;
 }
 
-v1::Column Gather(std::span<const Column> parts, std::span<const Place> places,
-                  std::span<char> room) {
-  const Column& like = TypicalPart(parts, places);
-  Output output(like, places.size(), DataBytes(parts, places), room);
-  std::vector<const char*> starts;
-  std::vector<const uint8_t*> validity;
+v1::Column Interleave(std::span<const Packed> parts, const Routing& routing, std::span<char> room) {
+  const std::span<const Owner> owners = routing.owners();
+  const v1::Column& like = parts[owners.empty() ? 0 : owners.front()].wire();
+  const size_t width = WidthIn(like);
+  if (width == 0) {
+    return Gather(parts | std::views::transform(&Packed::strings) | std::ranges::to<std::vector>(),
+                  routing.Places());
+  }
+  v1::Column wire = Described(like, owners.size());
+  if (owners.empty()) return wire;
+  absl::Cord data;
+  char* const rows = Allocate(owners.size() * width, data, room);
+  routing.InBlocks([&](const Routing::Block& block) {
+    InterleaveFixed(parts, block, width, rows + block.first * width);
+  });
+  wire.set_data(data);
+  ByShard<const uint8_t*> validity;
+  for (const Packed& part : parts) {
+    const std::string& bits = part.wire().validity();
+    validity.push_back(bits.empty() ? nullptr : reinterpret_cast<const uint8_t*>(bits.data()));
+  }
+  if (HasAny(validity)) wire.set_validity(InterleaveBits(validity, routing));
+  return wire;
+}
+
+std::string InterleaveBits(std::span<const uint8_t* const> parts, const Routing& routing) {
+  std::string bits((routing.owners().size() + 7) / 8, '\0');
+  routing.InBlocks([&](const Routing::Block& block) {
+    ByShard<uint32_t> rows(block.starts.begin(), block.starts.end());
+    const auto place_of = [owners = block.owners.data(), next = rows.data()](uint64_t row) {
+      return Place{owners[row], next[owners[row]]++};
+    };
+    CopyBits(parts, block.owners.size(), place_of, bits.data() + block.first / 8);
+  });
+  return bits;
+}
+
+v1::Column Gather(std::span<const Column> parts, std::span<const Place> places) {
+  const Column& like = parts[places.empty() ? 0 : places.front().part];
+  v1::Column wire = Described(like.element(), like.dimension(), places.size());
+  ByShard<const char*> starts;
+  ByShard<const uint8_t*> validity;
   for (const Column& part : parts) {
     starts.push_back(static_cast<const char*>(part.layout().data));
     validity.push_back(part.layout().validity);
   }
   if (IsVariableWidth(like.element())) {
-    for (const Place place : places) output.AppendString(parts[place.part].layout(), place.row);
-  } else {
-    WithWidth(like.row_width(), [places, from = starts.data(), data = output.data()](auto width) {
-      char* target = data;
+    uint64_t bytes = 0;
+    for (const Place place : places) {
+      const int64_t* offsets = parts[place.part].layout().offsets + place.row;
+      bytes += offsets[1] - offsets[0];
+    }
+    StringWriter writer(places.size(), bytes);
+    for (const Place place : places) writer.Append(parts[place.part].layout(), place.row);
+    writer.Finish(wire);
+  } else if (!places.empty()) {
+    absl::Cord data;
+    char* const rows = Allocate(places.size() * like.row_width(), data);
+    WithWidth(like.row_width(), [places, from = starts.data(), rows](auto width) {
+      char* target = rows;
       for (const Place place : places) {
         std::memcpy(target, from[place.part] + uint64_t{place.row} * width, width);
         target += width;
       }
     });
+    wire.set_data(data);
   }
-  const bool has_nulls = std::ranges::count(validity, nullptr) != std::ssize(validity);
-  return std::move(output).Finish(has_nulls ? GatherBits(validity, places) : "");
-}
-
-std::string GatherBits(std::span<const uint8_t* const> parts, std::span<const Place> places) {
-  std::string bits((places.size() + 7) / 8, '\0');
-  for (size_t first = 0; first < places.size(); first += 8) {
-    unsigned byte = 0;
-    for (size_t i = 0; i < std::min<size_t>(8, places.size() - first); ++i) {
-      const Place place = places[first + i];
-      byte |= unsigned{parts[place.part] == nullptr || BitAt(parts[place.part], place.row)} << i;
-    }
-    bits[first / 8] = static_cast<char>(byte);
+  if (HasAny(validity)) {
+    wire.mutable_validity()->resize((places.size() + 7) / 8);
+    CopyBits(
+        validity, places.size(), [places](uint64_t row) { return places[row]; },
+        wire.mutable_validity()->data());
   }
-  return bits;
+  return wire;
 }
 
 }  // namespace gpudict::client::shards

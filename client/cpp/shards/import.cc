@@ -6,7 +6,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "client/cpp/error.h"
-#include "client/cpp/shards/columns.h"
+#include "client/cpp/shards/packed.h"
 
 namespace gpudict::client::shards {
 namespace {
@@ -57,13 +57,11 @@ absl::Status CheckNew(const Column& column, std::string_view what,
 
 Task<> PrepareImport(Call& call, const Parts& parts, SplitCall& import) {
   if (import.columns().size() != 2) co_return absl::OkStatus();
-  const Column& keys = import.columns()[0];
-  const Column& codes = import.columns()[1];
-  std::vector<Place> every_row(codes.rows());
-  for (uint32_t row = 0; row < every_row.size(); ++row) every_row[row] = {0, row};
+  GPUDICT_CO_ASSIGN_OR_RETURN(const Column keys, import.columns()[0].Flat());
+  GPUDICT_CO_ASSIGN_OR_RETURN(const Column codes, import.columns()[1].Flat());
   v1::DecodeRequest decode;
   decode.set_name(parts.first().name());
-  *decode.mutable_codes() = Gather({&codes, 1}, every_row);
+  *decode.mutable_codes() = import.columns()[1].wire();
 
   // A shard that has applied this very call would find its own rows.
   Legs checks;
@@ -89,8 +87,9 @@ Task<> PrepareImport(Call& call, const Parts& parts, SplitCall& import) {
 
   GPUDICT_CO_ASSIGN_OR_RETURN(const int64_t bound,
                               BoundOf(codes, parts.first().spec().encoder().first_code()));
+  const std::vector<Place> places = import.routing().Places();
   const auto key_is_stored = [&](uint64_t row) {
-    const Place place = import.routing().places()[row];
+    const Place place = places[row];
     const v1::ContainsResponse* reply = stored_keys[place.part];
     return reply != nullptr && IsSet(reply->bitmap(), place.row);
   };

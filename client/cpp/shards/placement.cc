@@ -1,13 +1,15 @@
 #include "client/cpp/shards/placement.h"
 
-#include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
 
+#include "common/shard_header.h"
+
 namespace gpudict::client::shards {
 namespace {
+
+static_assert(kMaxShards - 1 <= std::numeric_limits<Owner>::max());
 
 // Messages give no alignment.
 template <typename T>
@@ -25,6 +27,21 @@ uint64_t Mix(uint64_t x) {
 }
 
 uint32_t ShardOfHash(uint64_t hash, uint32_t shards) { return (hash >> 32) * shards >> 32; }
+
+// What HashOf comes to for keys of 4 or 8 bytes, in loops that the compiler can vectorise.
+[[gnu::target_clones("default", "arch=x86-64-v3", "arch=x86-64-v4")]] void PlaceWords(
+    const void* __restrict words, size_t width, uint64_t rows, uint32_t shards,
+    Owner* __restrict owners) {
+  if (width == 8) {
+    for (uint64_t row = 0; row < rows; ++row) {
+      owners[row] = ShardOfHash(Mix(8 ^ LoadAt<uint64_t>(words, row)), shards);
+    }
+  } else {
+    for (uint64_t row = 0; row < rows; ++row) {
+      owners[row] = ShardOfHash(Mix(4 ^ LoadAt<uint32_t>(words, row)), shards);
+    }
+  }
+}
 
 template <typename Float>
 std::string_view IdentityOfFloat(std::string_view bytes) {
@@ -55,58 +72,36 @@ uint64_t HashOf(std::string_view identity) {
   return Mix(hash ^ rest);
 }
 
-template <typename ShardOf>
-Routing::Routing(const Column& column, uint32_t shards, ShardOf shard_of)
-    : places_(TakeScratch(column.rows() * sizeof(Place))), size_(column.rows()), rows_(shards) {
-  const std::span<Place> all = places();
-  uint32_t* const counts = rows_.data();
-  const Column::Layout layout = column.layout();
-  for (uint64_t row = 0; row < all.size(); ++row) {
-    // Any shard can answer for a null, and the bytes under it mean nothing.
-    const bool is_null = layout.validity != nullptr && column.is_null(row);
-    const uint32_t shard = is_null ? ShardOfHash(Mix(row), shards) : shard_of(row);
-    all[row] = {shard, counts[shard]++};
-  }
-}
-
-Routing Routing::OfKeys(const Column& keys, uint32_t shards) {
-  const void* data = keys.layout().data;
-  const auto of_words = [&]<typename Word>(Word) {
-    return Routing(keys, shards, [=](uint64_t row) {
-      return ShardOfHash(Mix(sizeof(Word) ^ LoadAt<Word>(data, row)), shards);
-    });
-  };
-  switch (keys.element()) {
+void PlaceKeys(const Column& keys, uint32_t shards, Owner* owners) {
+  const Column::Layout layout = keys.layout();
+  switch (layout.element) {
     case Element::kInt64:
     case Element::kUint64:
-      return of_words(uint64_t{});
     case Element::kInt32:
     case Element::kUint32:
-      return of_words(uint32_t{});
+      return PlaceWords(layout.data, WidthOf(layout.element), layout.rows, shards, owners);
     case Element::kString:
     case Element::kBinary:
-      return {keys, shards, [=, offsets = keys.layout().offsets](uint64_t row) {
-                const char* bytes = static_cast<const char*>(data);
-                return ShardOfHash(HashOf({bytes + offsets[row], bytes + offsets[row + 1]}),
-                                   shards);
-              }};
+      for (uint64_t row = 0; row < layout.rows; ++row) {
+        const char* bytes = static_cast<const char*>(layout.data);
+        const std::string_view key(bytes + layout.offsets[row], bytes + layout.offsets[row + 1]);
+        owners[row] = ShardOfHash(HashOf(key), shards);
+      }
+      return;
     default:
-      return {keys, shards,
-              [&](uint64_t row) { return ShardOfHash(HashOf(IdentityOf(keys, row)), shards); }};
+      for (uint64_t row = 0; row < layout.rows; ++row) {
+        owners[row] = ShardOfHash(HashOf(IdentityOf(keys, row)), shards);
+      }
   }
 }
 
-Routing Routing::OfCodes(const Column& codes, uint32_t shards) {
+void PlaceCodes(const Column& codes, uint32_t shards, Owner* owners) {
   // Whichever shard gets them will refuse them.
-  if (codes.element() != Element::kInt64) return OfKeys(codes, shards);
-  return {codes, shards, [shards, data = codes.layout().data](uint64_t row) {
-            return static_cast<uint32_t>(LoadAt<uint64_t>(data, row) % shards);
-          }};
-}
-
-uint64_t Routing::RowAt(Place place) const {
-  const std::span<Place> all = places();
-  return std::ranges::find(all, place) - all.begin();
+  if (codes.element() != Element::kInt64) return PlaceKeys(codes, shards, owners);
+  const Column::Layout layout = codes.layout();
+  for (uint64_t row = 0; row < layout.rows; ++row) {
+    owners[row] = LoadAt<uint64_t>(layout.data, row) % shards;
+  }
 }
 
 }  // namespace gpudict::client::shards

@@ -24,39 +24,36 @@ uint64_t AnsweringInstance(std::span<const Leg> legs) {
   return answered == legs.end() ? 0 : InstanceIn(*answered->response);
 }
 
-// The rows of a Decode whose code is unknown to the shard that would have assigned it.
-std::vector<Place> Strays(SplitCall& split, uint32_t shards) {
-  std::vector<const v1::Column*> replies(shards);
+// An imported code lies with its key, so every shard is asked for the codes of a Decode that are
+// unknown to the shard that would have assigned them.
+Task<> FindStrays(Call& call, const v1::DecodeRequest& request, SplitCall& split, Detour& detour) {
+  std::vector<const v1::Column*> replies(call.shards());
   bool has_nulls = false;
   for (const Leg& leg : split.legs()) {
     replies[leg.shard] = &leg.reply<v1::DecodeResponse>().keys();
     has_nulls |= !replies[leg.shard]->validity().empty();
   }
+  if (!has_nulls) co_return absl::OkStatus();
+  detour.places = split.routing().Places();
   std::vector<Place> strays;
-  const std::span<const Place> places = split.routing().places();
-  for (uint32_t row = 0; has_nulls && row < places.size(); ++row) {
-    if (HasRow(*replies[places[row].part], places[row].row)) continue;
-    if (!split.columns().front().is_null(row)) strays.push_back({0, row});
+  for (uint32_t row = 0; row < detour.places.size(); ++row) {
+    const Place place = detour.places[row];
+    if (HasRow(*replies[place.part], place.row) || !HasRow(request.codes(), row)) continue;
+    strays.push_back({0, row});
   }
-  return strays;
-}
-
-// An imported code lies with its key, so every shard is asked for those that were not found. The
-// rows that one of them knows get their place in its reply, which goes in `more`.
-Task<> FindStrays(Call& call, const v1::DecodeRequest& request, SplitCall& split, Legs& more) {
-  const std::vector<Place> strays = Strays(split, call.shards());
   if (strays.empty()) co_return absl::OkStatus();
+
+  GPUDICT_CO_ASSIGN_OR_RETURN(const Column codes, split.columns().front().Flat());
   v1::DecodeRequest again;
   again.set_name(request.name());
-  *again.mutable_codes() = Gather(split.columns(), strays);
-  more = LegsToAll(call.shards(), again, v1::DecodeResponse());
-  for (Leg& leg : more) leg.reply_bytes = call.options().reply_bytes;
-  GPUDICT_CO_RETURN_IF_ERROR(co_await call.Send(more));
-  for (const Leg& leg : more) {
+  *again.mutable_codes() = Gather({&codes, 1}, strays);
+  detour.legs = LegsToAll(call.shards(), again, v1::DecodeResponse());
+  for (Leg& leg : detour.legs) leg.reply_bytes = call.options().reply_bytes;
+  GPUDICT_CO_RETURN_IF_ERROR(co_await call.Send(detour.legs));
+  for (const Leg& leg : detour.legs) {
     const v1::Column& keys = leg.reply<v1::DecodeResponse>().keys();
     for (uint32_t i = 0; i < strays.size(); ++i) {
-      if (!HasRow(keys, i)) continue;
-      split.routing().places()[strays[i].row] = {call.shards() + leg.shard, i};
+      if (HasRow(keys, i)) detour.places[strays[i].row] = {call.shards() + leg.shard, i};
     }
   }
   co_return absl::OkStatus();
@@ -88,15 +85,15 @@ Task<> ReadRows(Call& call, const Message& request, Message& response) {
     absl::Status status = co_await call.Send(split.legs());
     const uint64_t instance = AnsweringInstance(split.legs());
     bool dissent = AnyDissents(split.legs(), instance);
-    Legs more;
+    Detour detour;
     if (status.ok() && !dissent && decode != nullptr) {
-      status = co_await FindStrays(call, *decode, split, more);
-      dissent = AnyDissents(more, instance);
+      status = co_await FindStrays(call, *decode, split, detour);
+      dissent = AnyDissents(detour.legs, instance);
     }
     if (IsTransient(status)) co_return status;
     // The shards that were not asked may have it.
     dissent |= absl::IsNotFound(status) && split.legs().size() < call.shards();
-    if (!dissent) co_return status.ok() ? split.Merge(call, response, more) : status;
+    if (!dissent) co_return status.ok() ? split.Merge(call, response, detour) : status;
     GPUDICT_CO_RETURN_IF_ERROR(co_await Parts::AwaitAgreement(call, NameIn(request)));
   }
 }

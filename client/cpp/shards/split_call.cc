@@ -66,19 +66,18 @@ void PinUnlessPinned(Message& request, uint64_t instance) {
 absl::StatusOr<SplitCall> SplitCall::Make(const Call& call, const Message& request,
                                           const Message& response) {
   const Method& method = Method::Of(request);
-  std::vector<Column> columns;
+  std::vector<Packed> columns;
   for (const Method::Field field : method.request_columns) {
     const auto& wire = Get<v1::Column>(request, field);
     if (wire.element() == v1::ELEMENT_TYPE_UNSPECIFIED) break;
-    GPUDICT_ASSIGN_OR_RETURN(columns.emplace_back(), Unpack(wire));
+    GPUDICT_ASSIGN_OR_RETURN(columns.emplace_back(), Packed::Check(wire));
   }
-  if (columns.empty() || columns.back().rows() != columns.front().rows()) {
+  if (columns.empty() || columns.back().wire().rows() != columns.front().wire().rows()) {
     return absl::InternalError("a call to be split needs packed columns of one length");
   }
-  const uint64_t rows = columns.front().rows();
-  Routing routing = request.GetDescriptor() == v1::DecodeRequest::descriptor()
-                        ? Routing::OfCodes(columns.front(), call.shards())
-                        : Routing::OfKeys(columns.front(), call.shards());
+  const uint64_t rows = columns.front().wire().rows();
+  const bool has_codes = request.GetDescriptor() == v1::DecodeRequest::descriptor();
+  Routing routing(columns.front(), call.shards(), has_codes ? PlaceCodes : PlaceKeys);
   SplitCall split(method, std::move(columns), std::move(routing));
 
   // Every shard counts a writer's calls, so each gets every write, with rows or without.
@@ -107,8 +106,7 @@ absl::Status SplitCall::InCallersRows(uint32_t shard, const absl::Status& status
                    routing_.RowAt({shard, static_cast<uint32_t>(*row)}));
 }
 
-absl::Status SplitCall::Merge(const Call& call, Message& response,
-                              std::span<const Leg> more) const {
+absl::Status SplitCall::Merge(const Call& call, Message& response, const Detour& detour) const {
   const Message& first = *legs_.front().response;
   uint64_t count = 0;
   for (const Leg& leg : legs_) count += NumberIn(*leg.response, CountField(response));
@@ -124,36 +122,42 @@ absl::Status SplitCall::Merge(const Call& call, Message& response,
       if (8 * bits.size() < routing_.rows()[leg.shard]) return MalformedReply("a bitmap is short");
       parts[leg.shard] = reinterpret_cast<const uint8_t*>(bits.data());
     }
-    contains->set_bitmap(GatherBits(parts, routing_.places()));
+    contains->set_bitmap(InterleaveBits(parts, routing_));
   }
   if (method_->response_columns.empty()) return absl::OkStatus();
   const Method::Field field = method_->response_columns.front();
   if (!first.GetReflection()->HasField(first, field)) return absl::OkStatus();
 
   const auto& like = Get<v1::Column>(first, field);
-  std::vector<Column> parts(call.shards() + more.size());
+  std::vector<Packed> parts(call.shards() + detour.legs.size());
   uint64_t bytes = 0;
-  const auto take = [&](const Leg& leg, Column& part) -> absl::Status {
+  const auto take = [&](const Leg& leg, size_t part) -> absl::Status {
     const auto& wire = Get<v1::Column>(*leg.response, field);
     const auto& asked = Get<v1::Column>(*leg.request, method_->request_columns.front());
     if (wire.element() != like.element() || wire.dimension() != like.dimension() ||
         wire.rows() != asked.rows()) {
       return MalformedReply("the shards' columns do not fit together");
     }
-    // What `more` adds to the result is the bytes of strings, in rows that are counted already.
-    const bool is_extra = &part >= parts.data() + call.shards();
+    // What a detour adds to the result is the bytes of strings, in rows that are counted already.
+    const bool is_extra = part >= call.shards();
     if (!is_extra) bytes += wire.offsets().size();
     if (!is_extra || !wire.offsets().empty()) bytes += wire.data().size();
     if (bytes > kMaxColumnBytes) return ReplyTooLarge();
-    GPUDICT_ASSIGN_OR_RETURN(part, Unpack(wire));
+    GPUDICT_ASSIGN_OR_RETURN(parts[part], Packed::Check(wire));
     return absl::OkStatus();
   };
-  for (const Leg& leg : legs_) GPUDICT_RETURN_IF_ERROR(take(leg, parts[leg.shard]));
-  for (size_t i = 0; i < more.size(); ++i) {
-    GPUDICT_RETURN_IF_ERROR(take(more[i], parts[call.shards() + i]));
+  for (const Leg& leg : legs_) GPUDICT_RETURN_IF_ERROR(take(leg, leg.shard));
+  for (const Leg& leg : detour.legs) GPUDICT_RETURN_IF_ERROR(take(leg, call.shards() + leg.shard));
+  auto& result = Mutable<v1::Column>(response, field);
+  if (detour.legs.empty()) {
+    result = Interleave(parts, routing_, call.options().destination);
+    return absl::OkStatus();
   }
-  Mutable<v1::Column>(response, field) =
-      Gather(parts, routing_.places(), call.options().destination);
+  std::vector<Column> flat;
+  for (const Packed& part : parts) {
+    GPUDICT_ASSIGN_OR_RETURN(flat.emplace_back(), part.Flat());
+  }
+  result = Gather(flat, detour.places);
   return absl::OkStatus();
 }
 

@@ -5,7 +5,7 @@
 
 #include "client/cpp/rpc/method.h"
 #include "client/cpp/shards/cluster.h"
-#include "client/cpp/shards/placement.h"
+#include "client/cpp/shards/routing.h"
 
 namespace gpudict::client::shards {
 
@@ -24,28 +24,36 @@ void PinUnlessPinned(Message& request, uint64_t instance);
 
 absl::Status ReplyTooLarge();
 
+// Further replies, which have some of a call's rows.
+struct Detour {
+  Legs legs;
+  // Of every row. The parts of `legs` follow those of the shards.
+  std::vector<Place> places;
+};
+
 class SplitCall {
  public:
   // The columns must be packed, and such that the shards refuse either every part or none.
+  // `request` must outlive the result.
   static absl::StatusOr<SplitCall> Make(const Call& call, const Message& request,
                                         const Message& response);
 
   // The request's first column, and its second if it has one.
-  const std::vector<Column>& columns() const { return columns_; }
+  const std::vector<Packed>& columns() const { return columns_; }
   const Routing& routing() const { return routing_; }
   Legs& legs() { return legs_; }
 
   // A shard's error, with the row as the caller counts it.
   absl::Status InCallersRows(uint32_t shard, const absl::Status& status) const;
-  // Puts the legs' replies together. Places may refer to the `more` that follow the shards' parts.
-  absl::Status Merge(const Call& call, Message& response, std::span<const Leg> more = {}) const;
+  // Puts the legs' replies together.
+  absl::Status Merge(const Call& call, Message& response, const Detour& detour = {}) const;
 
  private:
-  SplitCall(const Method& method, std::vector<Column> columns, Routing routing)
+  SplitCall(const Method& method, std::vector<Packed> columns, Routing routing)
       : method_(&method), columns_(std::move(columns)), routing_(std::move(routing)) {}
 
   const Method* method_;
-  std::vector<Column> columns_;
+  std::vector<Packed> columns_;
   Routing routing_;
   Legs legs_;
 };
