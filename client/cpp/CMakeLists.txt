@@ -3,7 +3,8 @@ add_library(gpudict_client STATIC
   dictionary.cc error.cc export.cc input.cc merge.cc options.cc pipeline.cc record_file.cc retry.cc
   shared_buffer.cc staging.cc stateless.cc transport.cc type.cc wire.cc
   async/async_dictionary.cc async/joined_call.cc
-  rpc/connections.cc rpc/method.cc rpc/operation_stream.cc rpc/server_endpoint.cc
+  rpc/connections.cc rpc/joined_read.cc rpc/method.cc rpc/operation_stream.cc rpc/outbox.cc
+  rpc/server_endpoint.cc
   shared/region.cc shared/region_pool.cc shared/reply_space.cc shared/shared_call.cc
   shared/shared_export.cc)
 set_target_properties(gpudict_client PROPERTIES UNITY_BUILD_BATCH_SIZE 20)
@@ -13,9 +14,10 @@ target_link_libraries(gpudict_client
           absl::strings utf8_range::utf8_validity)
 
 add_library(gpudict_routing OBJECT
-  shards/cluster.cc shards/columns.cc shards/deal.cc shards/import.cc shards/join.cc
-  shards/merged_export.cc shards/names.cc shards/packed.cc shards/parts.cc shards/placement.cc
-  shards/router.cc shards/routing.cc shards/rows.cc shards/scratch.cc shards/split_call.cc)
+  shards/cluster.cc shards/columns.cc shards/deal.cc shards/export_source.cc shards/import.cc
+  shards/join.cc shards/merged_export.cc shards/names.cc shards/packed.cc shards/parts.cc
+  shards/placement.cc shards/router.cc shards/routing.cc shards/rows.cc shards/scratch.cc
+  shards/split_call.cc)
 # -O2 leaves the loops that hash keys unvectorised.
 set_source_files_properties(shards/placement.cc PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 # GCC takes the frame of a coroutine in a batch of sources for a type in a header.

@@ -10,6 +10,11 @@ inline bool BitAt(const uint8_t* bits, uint64_t index) {
   return (bits[index / 8] >> (index % 8) & 1) != 0;
 }
 
+// Null if there are none, which in a validity means that no row is null.
+inline const uint8_t* BitsOf(const std::string& bytes) {
+  return bytes.empty() ? nullptr : reinterpret_cast<const uint8_t*>(bytes.data());
+}
+
 // The spare bits of the last byte are always 0.
 class Bitmap {
  public:

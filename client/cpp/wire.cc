@@ -134,6 +134,22 @@ v1::Column ToWire(const Column& column, Loan& loan) {
   return wire;
 }
 
+size_t WidthIn(const v1::Column& wire) {
+  return WidthOf(static_cast<Element>(wire.element())) * std::max(wire.dimension(), 1U);
+}
+
+bool HasWholeBuffers(const v1::Column& wire) {
+  const uint64_t rows = wire.rows();
+  if (!wire.validity().empty() && 8 * wire.validity().size() < rows) return false;
+  // Dividing keeps sizes from overflowing.
+  const auto holds = [](const absl::Cord& bytes, size_t width, uint64_t count) {
+    return bytes.size() % width == 0 && bytes.size() / width == count;
+  };
+  if (const size_t width = WidthIn(wire); width != 0) return holds(wire.data(), width, rows);
+  return rows == 0 || (IsVariableWidth(static_cast<Element>(wire.element())) &&
+                       !wire.offsets().empty() && holds(wire.offsets(), sizeof(int64_t), rows + 1));
+}
+
 absl::Status AppendFromWire(const v1::Column& column, uint64_t rows, ColumnBuilder& builder) {
   if (column.rows() != rows) return MalformedReply("a column has the wrong number of rows");
   if (rows == 0) return absl::OkStatus();
@@ -141,16 +157,8 @@ absl::Status AppendFromWire(const v1::Column& column, uint64_t rows, ColumnBuild
       column.dimension() != builder.dimension()) {
     return MalformedReply("a column has the wrong type");
   }
-  // Every row takes a byte at least, which also keeps sizes from overflowing.
-  if (rows > column.data().size() + column.offsets().size())
-    return MalformedReply("a column is cut short");
-  const uint8_t* validity = nullptr;
-  if (!column.validity().empty()) {
-    if (column.validity().size() < (rows + 7) / 8)
-      return MalformedReply("a column's validity is cut short");
-    validity = reinterpret_cast<const uint8_t*>(column.validity().data());
-  }
-  if (builder.AppendPacked(rows, column.data(), column.offsets(), validity))
+  if (!HasWholeBuffers(column)) return MalformedReply("a column is cut short");
+  if (builder.AppendPacked(rows, column.data(), column.offsets(), BitsOf(column.validity())))
     return absl::OkStatus();
   return MalformedReply("a column's data does not fit its rows or its offsets");
 }

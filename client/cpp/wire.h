@@ -30,6 +30,11 @@ void SetEntries(const Entries& entries, Loan& loan, Message& message) {
   if (entries.values.exists()) *message.mutable_values() = ToWire(entries.values, loan);
 }
 
+// Bytes a row; 0 for strings and binaries.
+size_t WidthIn(const v1::Column& wire);
+// Whether a packed column's buffers have the sizes that its rows call for.
+bool HasWholeBuffers(const v1::Column& wire);
+
 // Appends a packed column, having checked that it is whole, of the builder's type and `rows` long.
 absl::Status AppendFromWire(const v1::Column& column, uint64_t rows, ColumnBuilder& builder);
 

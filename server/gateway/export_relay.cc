@@ -11,7 +11,7 @@ namespace gpudict::server {
 namespace {
 
 // What an export holds for each shard, and again for its reader.
-constexpr uint64_t kBufferBytes = 8 << 20;
+constexpr uint64_t kBufferBytes = 12 << 20;
 
 // Merging keeps a core busy, so each has a thread. Memory limits how many there are.
 class ExportRelay final : public grpc::ServerWriteReactor<v1::ExportResponse> {

@@ -94,7 +94,7 @@ absl::Status CheckNoSpans(const Message& request) {
   const google::protobuf::Reflection& reflection = *request.GetReflection();
   bool has_span = method.reply_space != nullptr && reflection.HasField(request, method.reply_space);
   for (const client::Method::Field field : method.request_columns) {
-    const auto& column = static_cast<const v1::Column&>(reflection.GetMessage(request, field));
+    const auto& column = client::FieldIn<v1::Column>(request, field);
     has_span |=
         column.has_shared_data() || column.has_shared_offsets() || column.has_shared_validity();
   }

@@ -21,9 +21,7 @@ RowRelay::RowRelay(shards::Cluster& cluster, Device& host, const Meter& meter,
       is_plain_(!IsPacked(Wire(0))) {}
 
 v1::Column& RowRelay::Wire(size_t column) const {
-  Message& request = errand_.request;
-  return static_cast<v1::Column&>(
-      *request.GetReflection()->MutableMessage(&request, method_.request_columns[column]));
+  return client::MutableField<v1::Column>(errand_.request, method_.request_columns[column]);
 }
 
 Role RowRelay::RoleOf(size_t column) const {
@@ -63,7 +61,7 @@ shards::Task<absl::StatusOr<v1::DictionarySpec>> RowRelay::FetchSpec() {
   Message& request = errand_.request;
   if (!shards::IsWrite(request)) {
     v1::InfoRequest question;
-    question.set_name(shards::NameIn(request));
+    question.set_name(client::NameIn(request));
     v1::InfoResponse answer;
     const absl::Status asked = co_await call_.SendToAny(question, answer);
     if (asked.ok()) co_return answer.info().spec();
@@ -71,7 +69,7 @@ shards::Task<absl::StatusOr<v1::DictionarySpec>> RowRelay::FetchSpec() {
   }
   GPUDICT_CO_ASSIGN_OR_RETURN(
       const shards::Parts parts,
-      co_await shards::Parts::Whole(call_, shards::NameIn(request), shards::WriterIn(request)));
+      co_await shards::Parts::Whole(call_, client::NameIn(request), shards::WriterIn(request)));
   if (shards::IsWrite(request)) shards::PinUnlessPinned(request, parts.first().instance());
   co_return parts.first().spec();
 }
@@ -125,7 +123,7 @@ absl::Status RowRelay::Finish() {
   Message& response = errand_.response;
   auto* contains = google::protobuf::DynamicCastMessage<v1::ContainsResponse>(&response);
   if (contains != nullptr && is_plain_) {
-    const auto* bits = reinterpret_cast<const uint8_t*>(contains->bitmap().data());
+    const uint8_t* bits = client::BitsOf(contains->bitmap());
     for (uint64_t row = 0; row < rows_; ++row) contains->add_found(client::BitAt(bits, row));
     contains->clear_bitmap();
   }

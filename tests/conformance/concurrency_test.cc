@@ -87,10 +87,33 @@ TEST_P(Conformance, MergedCallsKeepTheirOwnCounts) {
   });
   EXPECT_EQ(keys_won, 100);
   EXPECT_EQ(SizeOf(map), 0);
-  // Every shard takes part in a write, and one or more in a Find.
-  const uint64_t calls = Must(map.GetInfo()).calls;
-  EXPECT_GE(calls, kClients * 10 * (4 * shards() + 1));
-  EXPECT_LE(calls, kClients * 10 * 5 * shards());
+  // Every shard takes part in a write. Finds may be joined on their way.
+  const Info info = Must(map.GetInfo());
+  EXPECT_GT(info.calls, kClients * 10 * 4 * shards());
+  EXPECT_LE(info.calls, kClients * 10 * 5 * shards());
+  EXPECT_EQ(info.rows, 10 * (1 + 2 + 3 + 2 + 4) * kClients * (kClients + 1) / 2);
+}
+
+TEST_P(Conformance, SmallReadsOfManyThreadsEachGetTheirOwnRows) {
+  constexpr int64_t kEntries = 1000;
+  const Dictionary map = Create(MapOf("int64", "string"));
+  const Dictionary encoder = Create(EncoderOf("string"));
+  const Column words = Numerals(0, kEntries);
+  Must(map.Upsert(Range(0, kEntries), words));
+  const Column codes = Must(encoder.Encode(words)).codes;
+  InParallel(32, [&](int me) {
+    for (int64_t round = 0; round < 30; ++round) {
+      const int64_t first = me * 29 + round;
+      const int64_t rows = 1 + (me + round) % 11;
+      ASSERT_EQ(Must(map.Find(Range(first, rows))), words.Slice(first, rows));
+      ASSERT_EQ(Must(map.Find(Ints({-1, first, kNull}))),
+                Strings({kNull, std::to_string(first), kNull}));
+      ASSERT_EQ(Must(map.Contains(Ints({first, -1, me % 2 - 1}))),
+                std::vector({true, false, me % 2 == 1}));
+      ASSERT_EQ(Must(encoder.Find(words.Slice(first, rows))), codes.Slice(first, rows));
+      ASSERT_EQ(Must(encoder.Decode(codes.Slice(first, rows))), words.Slice(first, rows));
+    }
+  });
 }
 
 TEST_P(Conformance, CallsThatQueueBehindWorkShareLaunches) {

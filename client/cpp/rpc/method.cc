@@ -26,11 +26,15 @@ Method::Field FieldOfType(const Descriptor* message, const Descriptor* type) {
 Method DescribeMethod(const google::protobuf::MethodDescriptor& method) {
   const Descriptor* request = method.input_type();
   const Descriptor* response = method.output_type();
+  const Method::Field inserted = response->FindFieldByName("inserted");
   return {.path = absl::StrCat("/", method.service()->full_name(), "/", method.name()),
           .request_columns = FieldsOfType(request, v1::Column::descriptor()),
           .response_columns = FieldsOfType(response, v1::Column::descriptor()),
+          .name = request->FindFieldByName("name"),
           .writer = FieldOfType(request, v1::Writer::descriptor()),
           .reply_space = FieldOfType(request, v1::SharedSpan::descriptor()),
+          .instance = response->FindFieldByName("instance"),
+          .count = inserted != nullptr ? inserted : response->FindFieldByName("erased"),
           .operation = FieldOfType(v1::StreamOperation::descriptor(), request),
           .result = FieldOfType(v1::StreamResult::descriptor(), response)};
 }
@@ -54,13 +58,17 @@ const Method& Method::Of(const Message& request) {
   return methods->at(request.GetDescriptor());
 }
 
+std::string NameIn(const Message& request) {
+  return request.GetReflection()->GetString(request, Method::Of(request).name);
+}
+
 absl::InlinedVector<v1::Column*, 2> ColumnsOf(Message& message,
                                               const std::vector<Method::Field>& fields) {
   const google::protobuf::Reflection& reflection = *message.GetReflection();
   absl::InlinedVector<v1::Column*, 2> columns;
   for (const Method::Field field : fields) {
     if (!reflection.HasField(message, field)) continue;
-    columns.push_back(static_cast<v1::Column*>(reflection.MutableMessage(&message, field)));
+    columns.push_back(&MutableField<v1::Column>(message, field));
   }
   return columns;
 }

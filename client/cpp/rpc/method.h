@@ -22,13 +22,30 @@ struct Method {
   // The fields of the type Column.
   std::vector<Field> request_columns;
   std::vector<Field> response_columns;
-  // Each is null if the method has none: two fields of the request, one of StreamOperation and
-  // one of StreamResult.
+  // Each is null if the method has none: three fields of the request, two of the response, one of
+  // StreamOperation and one of StreamResult.
+  Field name = nullptr;
   Field writer = nullptr;
   Field reply_space = nullptr;
+  Field instance = nullptr;
+  // Of the rows that were inserted or erased.
+  Field count = nullptr;
   Field operation = nullptr;
   Field result = nullptr;
 };
+
+template <typename T>
+const T& FieldIn(const Message& message, Method::Field field) {
+  return static_cast<const T&>(message.GetReflection()->GetMessage(message, field));
+}
+
+template <typename T>
+T& MutableField(Message& message, Method::Field field) {
+  return static_cast<T&>(*message.GetReflection()->MutableMessage(&message, field));
+}
+
+// Of the dictionary.
+std::string NameIn(const Message& request);
 
 // Those of the columns in `fields` that are set.
 absl::InlinedVector<v1::Column*, 2> ColumnsOf(Message& message,

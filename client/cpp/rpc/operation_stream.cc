@@ -1,22 +1,18 @@
 #include "client/cpp/rpc/operation_stream.h"
 
-#include <functional>
-#include <optional>
+#include <ranges>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "client/cpp/error.h"
 #include "client/cpp/transport.h"
-#include "client/cpp/wire.h"
 #include "common/background.h"
 #include "gpudict/v1/service.grpc.pb.h"
 
 namespace gpudict::client {
 namespace {
-
-// Each is under kBulkBytes, so a message stays well within the server's 16 MiB.
-constexpr int kOperationsInMessage = 128;
 
 // What the end of the stream means for the calls on it.
 absl::Status InterruptionBy(const absl::Status& end) {
@@ -29,34 +25,6 @@ absl::Status InterruptionBy(const absl::Status& end) {
 
 }  // namespace
 
-struct OperationStream::Pending {
-  void Finish(absl::Status status) {
-    if (timer) Background().Cancel(*timer);
-    on_stop.reset();
-    // It may hold memory that the caller has lent.
-    operation.reset();
-    done(std::move(status));
-  }
-
-  void Finish(v1::StreamResult& result) {
-    if (result.has_error()) return Finish(FromWire(result.error()));
-    const google::protobuf::Reflection& fields = *result.GetReflection();
-    if (!fields.HasField(result, method.result)) {
-      return Finish(MalformedReply("a result does not go with its operation"));
-    }
-    response.GetReflection()->Swap(&response, fields.MutableMessage(&result, method.result));
-    Finish(absl::OkStatus());
-  }
-
-  const Method& method;
-  Message& response;
-  Endpoint::Done done;
-  // Null once it is sent.
-  std::unique_ptr<v1::StreamOperation> operation = std::make_unique<v1::StreamOperation>();
-  std::optional<EventEngine::TaskHandle> timer;
-  std::optional<std::stop_callback<std::function<void()>>> on_stop;
-};
-
 // Writes begin outside its reactions, so it is held until the last that could begin has ended.
 class OperationStream::Reactor final
     : public grpc::ClientBidiReactor<v1::StreamRequest, v1::StreamResponse> {
@@ -67,6 +35,8 @@ class OperationStream::Reactor final
     AddHold();
     StartRead(&incoming_);
   }
+
+  void Write() { StartWrite(&outgoing); }
 
   void OnWriteDone(bool ok) override {
     outgoing = {};
@@ -102,11 +72,8 @@ OperationStream::~OperationStream() = default;
 void OperationStream::Start(const Method& method, const Message& request, Message& response,
                             const CallOptions& options, Endpoint::Done done) {
   const uint64_t id = ++last_id_;
-  PendingPtr call(new Pending{.method = method, .response = response, .done = std::move(done)});
-  v1::StreamOperation& operation = *call->operation;
-  operation.set_id(id);
-  operation.set_unordered(true);
-  operation.GetReflection()->MutableMessage(&operation, method.operation)->CopyFrom(request);
+  auto call = std::make_unique<StreamCall>(id, method, request, response, options.reply_bytes,
+                                           std::move(done));
   call->on_stop.emplace(options.stop, [this, id] { Abandon(id, absl::CancelledError()); });
 
   absl::ReleasableMutexLock lock(mutex_);
@@ -120,16 +87,14 @@ void OperationStream::Start(const Method& method, const Message& request, Messag
           self->Abandon(id, absl::DeadlineExceededError("Deadline Exceeded"));
         });
   }
-  pending_.emplace(id, std::move(call));
-  unsent_.push_back(id);
-  if (is_writing_ || is_ending_) return;
+  outbox_.Add(std::move(call));
   const bool is_new = reactor_ == nullptr;
   if (is_new) reactor_ = new Reactor(shared_from_this());
-  is_writing_ = FillMessage();
-  Reactor* reactor = reactor_;
+  Reactor* const filled = FillMessage();
   lock.Release();
-  reactor->StartWrite(&reactor->outgoing);
-  if (is_new) reactor->StartCall();
+  if (filled == nullptr) return;
+  filled->Write();
+  if (is_new) filled->StartCall();
 }
 
 void OperationStream::Close() {
@@ -140,42 +105,40 @@ void OperationStream::Close() {
 
 void OperationStream::Abandon(uint64_t id, const absl::Status& why) {
   absl::ReleasableMutexLock lock(mutex_);
-  const auto call = pending_.extract(id);
+  const Outbox::CallPtr call = outbox_.Take(id);
   lock.Release();
-  if (call) call.mapped()->Finish(why);
+  if (call) call->Finish(why);
 }
 
-bool OperationStream::FillMessage() {
-  auto& operations = *reactor_->outgoing.mutable_operations();
-  for (; !unsent_.empty() && operations.size() < kOperationsInMessage; unsent_.pop_front()) {
-    const auto call = pending_.find(unsent_.front());
-    if (call != pending_.end()) operations.AddAllocated(call->second->operation.release());
-  }
-  return !operations.empty();
+OperationStream::Reactor* OperationStream::FillMessage() {
+  if (is_writing_ || is_ending_) return nullptr;
+  outbox_.Fill(reactor_->outgoing);
+  is_writing_ = !reactor_->outgoing.operations().empty();
+  return is_writing_ ? reactor_ : nullptr;
 }
 
 void OperationStream::OnWritten(bool ok) {
   absl::ReleasableMutexLock lock(mutex_);
-  Reactor* reactor = reactor_;
-  const bool ends = is_ending_ = is_ending_ || !ok;
-  const bool writes = is_writing_ = !ends && FillMessage();
+  is_writing_ = false;
+  is_ending_ |= !ok;
+  Reactor* const ending = is_ending_ ? reactor_ : nullptr;
+  Reactor* const filled = FillMessage();
   lock.Release();
-  if (writes) reactor->StartWrite(&reactor->outgoing);
-  if (ends) reactor->RemoveHold();
+  if (filled != nullptr) filled->Write();
+  if (ending != nullptr) ending->RemoveHold();
 }
 
 void OperationStream::OnResults(v1::StreamResponse& message) {
-  std::vector<std::pair<PendingPtr, v1::StreamResult*>> answered;
+  std::vector<Passengers> answered;
   answered.reserve(message.results_size());
-  {
-    const absl::MutexLock lock(mutex_);
-    for (v1::StreamResult& result : *message.mutable_results()) {
-      if (auto call = pending_.extract(result.id())) {
-        answered.emplace_back(std::move(call.mapped()), &result);
-      }
-    }
+  absl::ReleasableMutexLock lock(mutex_);
+  for (const v1::StreamResult& result : message.results()) answered.push_back(outbox_.Land(result));
+  Reactor* const filled = FillMessage();
+  lock.Release();
+  if (filled != nullptr) filled->Write();
+  for (auto&& [result, passengers] : std::views::zip(*message.mutable_results(), answered)) {
+    Deliver(result, std::move(passengers));
   }
-  for (const auto& [call, result] : answered) call->Finish(*result);
 }
 
 void OperationStream::OnLastResult() {
@@ -188,12 +151,11 @@ void OperationStream::OnLastResult() {
 
 void OperationStream::OnEnd(const absl::Status& status) {
   absl::ReleasableMutexLock lock(mutex_);
-  const auto interrupted = std::exchange(pending_, {});
-  unsent_.clear();
+  const auto interrupted = outbox_.TakeAll();
   reactor_ = nullptr;
   is_ending_ = false;
   lock.Release();
-  for (const auto& [id, call] : interrupted) call->Finish(InterruptionBy(status));
+  for (const Outbox::CallPtr& call : interrupted) call->Finish(InterruptionBy(status));
 }
 
 }  // namespace gpudict::client

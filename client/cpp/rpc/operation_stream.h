@@ -2,20 +2,18 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <memory>
-#include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/synchronization/mutex.h"
 #include "client/cpp/endpoint.h"
 #include "client/cpp/rpc/connections.h"
-#include "client/cpp/rpc/method.h"
+#include "client/cpp/rpc/outbox.h"
 
 namespace gpudict::client {
 
-// There is no timer: a call leaves at once unless a message is being written, and those that come
-// meanwhile share the next one. Thread-safe, and owned by a shared_ptr.
+// There is no timer: a call leaves as soon as the Outbox lets it, unless a message is being
+// written, and those that come meanwhile share the next one. Thread-safe, and owned by a
+// shared_ptr.
 class OperationStream : public std::enable_shared_from_this<OperationStream> {
  public:
   OperationStream(const Connections& connections, size_t index);
@@ -29,13 +27,11 @@ class OperationStream : public std::enable_shared_from_this<OperationStream> {
 
  private:
   class Reactor;
-  struct Pending;
-  using PendingPtr = std::unique_ptr<Pending>;
 
   // Ends a call early, if it has not ended.
   void Abandon(uint64_t id, const absl::Status& why);
-  // Whether there was something to put in the reactor's next message.
-  bool FillMessage() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Null unless a message has been filled, which the caller must write once it has let go.
+  Reactor* FillMessage() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void OnWritten(bool ok);
   void OnResults(v1::StreamResponse& message);
   void OnLastResult();
@@ -45,8 +41,7 @@ class OperationStream : public std::enable_shared_from_this<OperationStream> {
   const size_t index_;
   std::atomic<uint64_t> last_id_ = 0;
   absl::Mutex mutex_;
-  absl::flat_hash_map<uint64_t, PendingPtr> pending_ ABSL_GUARDED_BY(mutex_);
-  std::deque<uint64_t> unsent_ ABSL_GUARDED_BY(mutex_);
+  Outbox outbox_ ABSL_GUARDED_BY(mutex_);
   // Null while no stream is open. It deletes itself.
   Reactor* reactor_ ABSL_GUARDED_BY(mutex_) = nullptr;
   bool is_writing_ ABSL_GUARDED_BY(mutex_) = false;

@@ -31,12 +31,6 @@ class MessageExport final : public ExportReader {
   ExportCall<grpc::ClientReader<v1::ExportResponse>> call_;
 };
 
-// A write that the stream refused for its reply's size would have cancelled its writer.
-bool IsWriteWithUnboundedReply(const Message& request) {
-  const auto* insert = google::protobuf::DynamicCastMessage<v1::InsertRequest>(&request);
-  return insert != nullptr && insert->return_values();
-}
-
 constexpr uint64_t kStartAsideFrom = 1536 << 10;
 
 // One gRPC call, or operation on a stream.
@@ -48,6 +42,16 @@ struct Leg {
   // On the connection.
   uint64_t bytes;
 };
+
+// An operation costs less than a call of its own, which a large one no longer notices.
+bool SuitsStream(const Leg& leg) {
+  constexpr uint64_t kLargeRead = 1 << 20;
+  if (leg.method.operation == nullptr) return false;
+  if (leg.method.writer == nullptr) return leg.bytes < kLargeRead;
+  // A write that the stream refused for its reply's size would have cancelled its writer.
+  const auto* insert = google::protobuf::DynamicCastMessage<v1::InsertRequest>(&leg.request);
+  return leg.bytes < kBulkBytes && (insert == nullptr || !insert->return_values());
+}
 
 // The arguments of Start, which a call takes along when it has to go another way.
 struct Errand {
@@ -140,9 +144,7 @@ class ServerEndpoint final : public Endpoint {
       for (v1::Column* column : ColumnsOf(*copy, errand->method.request_columns)) OwnBytes(*column);
     }
     const Leg leg = errand->LegWith(copy ? *copy : errand->request, errand->bytes);
-    const bool on_stream = leg.method.operation != nullptr && leg.bytes < kBulkBytes &&
-                           !IsWriteWithUnboundedReply(leg.request);
-    Send(leg, on_stream,
+    Send(leg, SuitsStream(leg),
          [done = std::move(errand->done), copy = std::move(copy)](absl::Status status) mutable {
            done(std::move(status));
          });

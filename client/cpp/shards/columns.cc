@@ -7,6 +7,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "client/cpp/shards/deal.h"
+#include "client/cpp/wire.h"
 
 namespace gpudict::client::shards {
 namespace {
@@ -65,7 +66,7 @@ class StringWriter {
 void ScatterStrings(const Column& strings, const Routing& routing, std::span<v1::Column> parts) {
   const Column::Layout from = strings.layout();
   const std::span<const Owner> owners = routing.owners();
-  ByShard<uint64_t> bytes(parts.size());
+  std::vector<uint64_t> bytes(parts.size());
   for (uint64_t row = 0; row < from.rows; ++row) {
     bytes[owners[row]] += from.offsets[row + 1] - from.offsets[row];
   }
@@ -179,10 +180,7 @@ v1::Column Interleave(std::span<const Packed> parts, const Routing& routing, std
   });
   wire.set_data(data);
   ByShard<const uint8_t*> validity;
-  for (const Packed& part : parts) {
-    const std::string& bits = part.wire().validity();
-    validity.push_back(bits.empty() ? nullptr : reinterpret_cast<const uint8_t*>(bits.data()));
-  }
+  for (const Packed& part : parts) validity.push_back(BitsOf(part.wire().validity()));
   if (HasAny(validity)) wire.set_validity(InterleaveBits(validity, routing));
   return wire;
 }

@@ -1,12 +1,16 @@
 #include "client/cpp/shards/merged_export.h"
 
 #include <algorithm>
+#include <deque>
+#include <functional>
 
 #include "client/cpp/input.h"
 #include "client/cpp/merge.h"
 #include "client/cpp/shards/columns.h"
+#include "client/cpp/shards/export_source.h"
 #include "client/cpp/shards/parts.h"
 #include "client/cpp/wire.h"
+#include "common/background.h"
 
 namespace gpudict::client::shards {
 namespace {
@@ -16,36 +20,37 @@ constexpr uint64_t kPieceBytes = 2 << 20;
 // Enough at a time to share among threads.
 constexpr uint64_t kMergeRows = 512 << 10;
 
+// While the reader takes one batch of messages, another thread makes the next.
 class MergedExport final : public ExportReader {
  public:
   MergedExport(Cluster& cluster, v1::ExportRequest request, std::stop_token stop)
-      : call_(cluster, {.stop = std::move(stop)}), request_(std::move(request)) {
+      : on_stop_(std::move(stop), [this] { stop_.request_stop(); }),
+        call_(cluster, {.stop = stop_.get_token()}),
+        request_(std::move(request)) {
     request_.set_plain(false);
   }
+
+  ~MergedExport() override { stop_.request_stop(); }
 
   absl::StatusOr<bool> Read(v1::ExportResponse& message) override {
     message.Clear();
     if (sources_.empty()) {
       GPUDICT_RETURN_IF_ERROR(Begin(message));
+      MakeAhead();
       return true;
     }
-    if (rows_left_ == 0) return false;
     if (due_.empty()) {
-      GPUDICT_RETURN_IF_ERROR(request_.sort_by() == v1::SORT_BY_UNSPECIFIED ? TakeInTurn(message)
-                                                                            : Merge());
+      if (!next_.valid()) return false;
+      GPUDICT_ASSIGN_OR_RETURN(due_, next_.get());
+      MakeAhead();
     }
-    if (!due_.empty()) Give(message);
-    rows_left_ -= message.keys().rows();
+    message = std::move(due_.front());
+    due_.pop_front();
     return true;
   }
 
  private:
-  struct Source {
-    std::unique_ptr<ExportReader> reader;
-    v1::ExportResponse header;
-    // Still to be read from the shard.
-    uint64_t unread = 0;
-  };
+  using Batch = std::deque<v1::ExportResponse>;
 
   absl::Status Begin(v1::ExportResponse& header) {
     GPUDICT_RETURN_IF_ERROR(Wait(call_.Join()));
@@ -56,9 +61,10 @@ class MergedExport final : public ExportReader {
       GPUDICT_RETURN_IF_ERROR(Wait(Parts::AwaitAgreement(call_, request_.name())));
     }
     std::vector<const v1::DictionaryInfo*> parts;
-    for (Source& source : sources_) {
-      parts.push_back(&source.header.info());
-      rows_left_ += source.unread = source.header.rows();
+    for (ExportSource& source : sources_) {
+      source.ReadAhead();
+      parts.push_back(&source.header().info());
+      rows_left_ += source.header().rows();
     }
     if (request_.has_limit()) rows_left_ = std::min(rows_left_, request_.limit());
     *header.mutable_info() = SumOf(parts, call_.shards());
@@ -75,120 +81,110 @@ class MergedExport final : public ExportReader {
 
   // Whether all the shards are exporting the same dictionary.
   absl::StatusOr<bool> Open() {
-    Cluster& cluster = call_.cluster();
-    sources_.clear();
-    for (uint32_t shard = 0; shard < cluster.size(); ++shard) {
-      sources_.push_back({cluster.shard(shard).Export(request_, call_.options().stop)});
+    Legs ends(call_.shards());
+    for (uint32_t shard = 0; shard < ends.size(); ++shard) {
+      sources_.emplace_back(call_, shard, request_);
     }
-    Legs ends(cluster.size());
-    for (uint32_t shard = 0; shard < cluster.size(); ++shard) {
+    for (uint32_t shard = 0; shard < ends.size(); ++shard) {
       ends[shard].shard = shard;
-      ends[shard].status = ReadFrom(shard, sources_[shard].header);
+      ends[shard].status = sources_[shard].ReadHeader();
     }
     absl::Status status = call_.Outcome(ends);
-    const bool agree = std::ranges::all_of(sources_, [&](const Source& source) {
-      return source.header.info().instance() == sources_.front().header.info().instance();
+    const bool agree = std::ranges::all_of(sources_, [&](const ExportSource& source) {
+      return source.header().info().instance() == sources_.front().header().info().instance();
     });
     if (!status.ok() && (agree || !IsAboutTheDictionary(status))) return status;
     return agree;
   }
 
-  absl::Status ReadFrom(uint32_t shard, v1::ExportResponse& message) {
-    const absl::StatusOr<bool> more = sources_[shard].reader->Read(message);
-    if (!more.ok()) return call_.cluster().Interpret(more.status(), call_.options().stop);
-    return *more ? absl::OkStatus() : MalformedReply("an export ends early");
+  void MakeAhead() {
+    if (rows_left_ == 0) return;
+    const bool is_sorted = request_.sort_by() != v1::SORT_BY_UNSPECIFIED;
+    next_ = is_sorted ? std::async(LaunchFor(rows_left_), &MergedExport::Merge, this)
+                      : std::async(std::launch::deferred, &MergedExport::TakeInTurn, this);
   }
 
-  absl::StatusOr<v1::ExportResponse> ReadPiece(uint32_t shard) {
-    keys_[shard] = values_[shard] = {};
-    runs_[shard] = {};
-    v1::ExportResponse piece;
-    absl::Status status = ReadFrom(shard, piece);
-    if (!status.ok()) return call_.cluster().Blame(shard, status);
-    const uint64_t rows = piece.keys().rows();
-    if (rows == 0 || rows > sources_[shard].unread ||
-        (has_values_ && piece.values().rows() != rows)) {
-      return MalformedReply("an export has the wrong number of entries");
-    }
-    sources_[shard].unread -= rows;
-    return piece;
-  }
-
-  absl::Status Hold(uint32_t shard, const v1::ExportResponse& piece) {
-    GPUDICT_ASSIGN_OR_RETURN(keys_[shard], Unpack(piece.keys()));
-    if (!has_values_) return absl::OkStatus();
-    GPUDICT_ASSIGN_OR_RETURN(values_[shard], Unpack(piece.values()));
-    return absl::OkStatus();
-  }
-
-  // The shards take turns, so that all keep sending. A piece that will do as it is becomes
-  // `message`.
-  absl::Status TakeInTurn(v1::ExportResponse& message) {
+  // The shards take turns, so that all keep sending.
+  absl::StatusOr<Batch> TakeInTurn() {
     do {
       turn_ = (turn_ + 1) % sources_.size();
-    } while (sources_[turn_].unread == 0);
-    GPUDICT_ASSIGN_OR_RETURN(v1::ExportResponse piece, ReadPiece(turn_));
-    if (piece.keys().rows() <= rows_left_ && piece.ByteSizeLong() <= kPieceBytes + 1024) {
-      message = std::move(piece);
-      return absl::OkStatus();
+    } while (!sources_[turn_].has_more());
+    GPUDICT_ASSIGN_OR_RETURN(ExportSource::Piece piece, sources_[turn_].Next());
+    const uint64_t rows = piece.message.keys().rows();
+    if (rows <= rows_left_ && piece.message.ByteSizeLong() <= kPieceBytes + 1024) {
+      rows_left_ -= rows;
+      return Batch{std::move(piece.message)};
     }
-    GPUDICT_RETURN_IF_ERROR(Hold(turn_, piece));
-    places_.resize(keys_[turn_].rows());
-    for (uint32_t row = 0; row < places_.size(); ++row) places_[row] = {turn_, row};
-    due_ = places_;
-    return absl::OkStatus();
+    GPUDICT_RETURN_IF_ERROR(piece.Unpack());
+    keys_[0] = std::move(piece.entries.keys);
+    values_[0] = std::move(piece.entries.values);
+    std::vector<Place> places(rows);
+    for (uint32_t row = 0; row < rows; ++row) places[row] = {0, row};
+    return MessagesOf(places);
   }
 
   // As far as can be told from the pieces that have been read.
-  absl::Status Merge() {
+  absl::StatusOr<Batch> Merge() {
     const bool by_value = request_.sort_by() == v1::SORT_BY_VALUE;
     for (uint32_t shard = 0; shard < sources_.size(); ++shard) {
-      if (runs_[shard].next < runs_[shard].by.rows() || sources_[shard].unread == 0) continue;
-      GPUDICT_ASSIGN_OR_RETURN(const v1::ExportResponse piece, ReadPiece(shard));
-      GPUDICT_RETURN_IF_ERROR(Hold(shard, piece));
+      if (runs_[shard].next < runs_[shard].by.rows() || !sources_[shard].has_more()) continue;
+      GPUDICT_ASSIGN_OR_RETURN(const ExportSource::Piece piece, sources_[shard].Next());
+      keys_[shard] = piece.entries.keys;
+      values_[shard] = piece.entries.values;
       runs_[shard] = {.by = by_value ? values_[shard] : keys_[shard],
                       .ties = by_value ? keys_[shard] : Column(),
-                      .continues = sources_[shard].unread != 0};
+                      .continues = sources_[shard].has_more()};
     }
-    places_ = TakeInOrder(runs_, request_.descending(), std::min(rows_left_, kMergeRows));
-    due_ = places_;
-    return absl::OkStatus();
+    return MessagesOf(TakeInOrder(runs_, request_.descending(), std::min(rows_left_, kMergeRows)));
   }
 
-  // As many of the rows that are due as fill a message.
-  void Give(v1::ExportResponse& message) {
+  Batch MessagesOf(std::span<const Place> places) {
+    places = places.first(std::min<uint64_t>(places.size(), rows_left_));
+    rows_left_ -= places.size();
+    std::vector<std::span<const Place>> cuts;
+    for (; !places.empty(); places = places.subspan(cuts.back().size())) {
+      cuts.push_back(places.first(RowsInMessage(places)));
+    }
+    Batch batch(cuts.size());
+    InParts(cuts.size(), [&](size_t i) {
+      *batch[i].mutable_keys() = Gather(keys_, cuts[i]);
+      if (has_values_) *batch[i].mutable_values() = Gather(values_, cuts[i]);
+    });
+    return batch;
+  }
+
+  uint64_t RowsInMessage(std::span<const Place> places) const {
     const auto bytes_of = [this](Place place) {
       return WireBytes(keys_[place.part], place.row, 1) +
              (has_values_ ? WireBytes(values_[place.part], place.row, 1) : 0);
     };
-    const uint64_t most = std::min<uint64_t>(due_.size(), rows_left_);
-    uint64_t rows = 0;
-    if (has_strings_) {
-      for (uint64_t bytes = 0; rows < most && bytes < kPieceBytes; ++rows) {
-        bytes += bytes_of(due_[rows]);
-      }
-    } else {
-      rows = std::clamp<uint64_t>(kPieceBytes / bytes_of(due_.front()), 1, most);
+    if (!has_strings_) {
+      return std::clamp<uint64_t>(kPieceBytes / bytes_of(places.front()), 1, places.size());
     }
-    *message.mutable_keys() = Gather(keys_, due_.first(rows));
-    if (has_values_) *message.mutable_values() = Gather(values_, due_.first(rows));
-    due_ = due_.subspan(rows);
+    uint64_t rows = 0;
+    for (uint64_t bytes = 0; rows < places.size() && bytes < kPieceBytes; ++rows) {
+      bytes += bytes_of(places[rows]);
+    }
+    return rows;
   }
 
+  std::stop_source stop_;
+  std::stop_callback<std::function<void()>> on_stop_;
   Call call_;
   v1::ExportRequest request_;
-  // These have one for each shard: its stream, the piece last read from it, and that as a run.
-  std::vector<Source> sources_;
+  bool has_values_ = false;
+  bool has_strings_ = false;
+  Batch due_;
+
+  // These are for whichever thread makes `next_`. The first four have one for each shard: its
+  // stream, the piece last taken from it, and that as a run.
+  std::deque<ExportSource> sources_;
   std::vector<Column> keys_;
   std::vector<Column> values_;
   std::vector<SortedRun> runs_;
-  bool has_values_ = false;
-  bool has_strings_ = false;
   uint64_t rows_left_ = 0;
   uint32_t turn_ = 0;
-  std::vector<Place> places_;
-  // Those of them that have not been given out.
-  std::span<const Place> due_;
+  std::future<absl::StatusOr<Batch>> next_;
 };
 
 }  // namespace

@@ -36,30 +36,15 @@ Column::Layout ShapeOf(const v1::Column& wire) {
 
 absl::Status Misfit() { return MalformedReply("a column's buffers do not fit its rows"); }
 
-absl::Status CheckSizes(const v1::Column& wire) {
-  const uint64_t rows = wire.rows();
-  const size_t width = WidthIn(wire);
-  const size_t offsets = wire.offsets().size() / sizeof(int64_t);
-  const bool has_rows =
-      width != 0 ? wire.data().size() / width == rows
-                 : IsVariableWidth(ShapeOf(wire).element) && offsets != 0 && offsets - 1 == rows;
-  const bool has_bits = wire.validity().empty() || 8 * wire.validity().size() >= rows;
-  return rows == 0 || (has_rows && has_bits) ? absl::OkStatus() : Misfit();
-}
-
 }  // namespace
 
-size_t WidthIn(const v1::Column& wire) { return Column(ShapeOf(wire)).row_width(); }
-
 absl::StatusOr<Column> Unpack(const v1::Column& wire) {
-  GPUDICT_RETURN_IF_ERROR(CheckSizes(wire));
+  if (!HasWholeBuffers(wire)) return Misfit();
   const auto buffers = std::make_shared<FlatBuffers>(wire.data(), wire.offsets(), wire.validity());
   Column::Layout layout = ShapeOf(wire);
   layout.data = Flatten(buffers->data, 1);
   if (layout.rows == 0) return Column(layout, buffers);
-  if (!wire.validity().empty()) {
-    layout.validity = reinterpret_cast<const uint8_t*>(buffers->validity.data());
-  }
+  layout.validity = BitsOf(buffers->validity);
   if (IsVariableWidth(layout.element)) {
     layout.offsets = reinterpret_cast<const int64_t*>(Flatten(buffers->offsets, sizeof(int64_t)));
     const std::span offsets(layout.offsets, layout.rows + 1);
@@ -74,9 +59,8 @@ absl::StatusOr<Column> Unpack(const v1::Column& wire) {
 absl::StatusOr<Packed> Packed::Check(const v1::Column& wire) {
   Packed packed;
   packed.wire_ = &wire;
-  if (WidthIn(wire) != 0) {
-    GPUDICT_RETURN_IF_ERROR(CheckSizes(wire));
-  } else {
+  if (!HasWholeBuffers(wire)) return Misfit();
+  if (WidthIn(wire) == 0) {
     GPUDICT_ASSIGN_OR_RETURN(packed.strings_, Unpack(wire));
   }
   return packed;

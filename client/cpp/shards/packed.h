@@ -16,15 +16,12 @@ namespace gpudict::client::shards {
 
 // False past the end.
 inline bool IsSet(const std::string& bits, uint64_t index) {
-  return index / 8 < bits.size() && BitAt(reinterpret_cast<const uint8_t*>(bits.data()), index);
+  return index / 8 < bits.size() && BitAt(BitsOf(bits), index);
 }
 // Whether a row is not null.
 inline bool HasRow(const v1::Column& wire, uint64_t row) {
   return wire.validity().empty() || IsSet(wire.validity(), row);
 }
-
-// Bytes a row; 0 for strings and binaries.
-size_t WidthIn(const v1::Column& wire);
 
 // Checks that the buffers fit together, and shares them where it can.
 absl::StatusOr<Column> Unpack(const v1::Column& wire);

@@ -14,14 +14,13 @@ namespace {
 // Whether a shard answered for another dictionary than `instance`, or for want of that one.
 bool AnyDissents(std::span<const Leg> legs, uint64_t instance) {
   return instance != 0 && std::ranges::any_of(legs, [instance](const Leg& leg) {
-           return leg.status.ok() ? InstanceIn(*leg.response) != instance
-                                  : IsAboutTheDictionary(leg.status);
+           return leg.status.ok() ? InstanceOf(leg) != instance : IsAboutTheDictionary(leg.status);
          });
 }
 
 uint64_t AnsweringInstance(std::span<const Leg> legs) {
   const auto answered = std::ranges::find_if(legs, [](const Leg& leg) { return leg.status.ok(); });
-  return answered == legs.end() ? 0 : InstanceIn(*answered->response);
+  return answered == legs.end() ? 0 : InstanceOf(*answered);
 }
 
 // An imported code lies with its key, so every shard is asked for the codes of a Decode that are
@@ -114,7 +113,7 @@ Task<> RefuseRows(Call& call, const Message& request, Message& response, absl::S
   if (insert != nullptr ? insert->return_values() : !Method::Of(request).response_columns.empty()) {
     co_return why;
   }
-  SetCount(response, count);
+  SetCount(request, response, count);
   co_return absl::OkStatus();
 }
 

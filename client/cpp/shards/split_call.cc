@@ -8,47 +8,27 @@
 namespace gpudict::client::shards {
 namespace {
 
-Method::Field FieldNamed(const Message& message, std::string_view name) {
-  return message.GetDescriptor()->FindFieldByName(name);
-}
-
-Method::Field CountField(const Message& response) {
-  const Method::Field inserted = FieldNamed(response, "inserted");
-  return inserted != nullptr ? inserted : FieldNamed(response, "erased");
-}
-
 uint64_t NumberIn(const Message& message, Method::Field field) {
   return field == nullptr ? 0 : message.GetReflection()->GetUInt64(message, field);
 }
 
-template <typename T>
-const T& Get(const Message& message, Method::Field field) {
-  return static_cast<const T&>(message.GetReflection()->GetMessage(message, field));
-}
-
-template <typename T>
-T& Mutable(Message& message, Method::Field field) {
-  return static_cast<T&>(*message.GetReflection()->MutableMessage(&message, field));
+void SetNumber(Message& message, Method::Field field, uint64_t number) {
+  if (field != nullptr) message.GetReflection()->SetUInt64(&message, field, number);
 }
 
 }  // namespace
 
-std::string NameIn(const Message& request) {
-  return request.GetReflection()->GetString(request, FieldNamed(request, "name"));
-}
-
 const v1::Writer& WriterIn(const Message& request) {
   const Method::Field field = Method::Of(request).writer;
-  return field == nullptr ? v1::Writer::default_instance() : Get<v1::Writer>(request, field);
+  return field == nullptr ? v1::Writer::default_instance() : FieldIn<v1::Writer>(request, field);
 }
 
-uint64_t InstanceIn(const Message& response) {
-  return NumberIn(response, FieldNamed(response, "instance"));
+void SetCount(const Message& request, Message& response, uint64_t count) {
+  SetNumber(response, Method::Of(request).count, count);
 }
 
-void SetCount(Message& response, uint64_t count) {
-  const Method::Field field = CountField(response);
-  if (field != nullptr) response.GetReflection()->SetUInt64(&response, field, count);
+uint64_t InstanceOf(const Leg& leg) {
+  return NumberIn(*leg.response, Method::Of(*leg.request).instance);
 }
 
 bool IsOnRows(const Message& request) {
@@ -59,7 +39,7 @@ bool IsOnRows(const Message& request) {
 bool IsWrite(const Message& request) { return Method::Of(request).writer != nullptr; }
 
 void PinUnlessPinned(Message& request, uint64_t instance) {
-  auto& writer = Mutable<v1::Writer>(request, Method::Of(request).writer);
+  auto& writer = MutableField<v1::Writer>(request, Method::Of(request).writer);
   if (writer.instance() == 0) writer.set_instance(instance);
 }
 
@@ -68,7 +48,7 @@ absl::StatusOr<SplitCall> SplitCall::Make(const Call& call, const Message& reque
   const Method& method = Method::Of(request);
   std::vector<Packed> columns;
   for (const Method::Field field : method.request_columns) {
-    const auto& wire = Get<v1::Column>(request, field);
+    const auto& wire = FieldIn<v1::Column>(request, field);
     if (wire.element() == v1::ELEMENT_TYPE_UNSPECIFIED) break;
     GPUDICT_ASSIGN_OR_RETURN(columns.emplace_back(), Packed::Check(wire));
   }
@@ -90,10 +70,12 @@ absl::StatusOr<SplitCall> SplitCall::Make(const Call& call, const Message& reque
       leg.reply_bytes = call.options().reply_bytes * share / rows + 16;
     }
   }
+  if (split.IsOneRead()) return split;
   for (size_t i = 0; i < split.columns_.size(); ++i) {
     std::vector<v1::Column> parts = Scatter(split.columns_[i], split.routing_);
     for (const Leg& leg : split.legs_) {
-      Mutable<v1::Column>(*leg.request, method.request_columns[i]) = std::move(parts[leg.shard]);
+      MutableField<v1::Column>(*leg.request, method.request_columns[i]) =
+          std::move(parts[leg.shard]);
     }
   }
   return split;
@@ -109,18 +91,16 @@ absl::Status SplitCall::InCallersRows(uint32_t shard, const absl::Status& status
 absl::Status SplitCall::Merge(const Call& call, Message& response, const Detour& detour) const {
   const Message& first = *legs_.front().response;
   uint64_t count = 0;
-  for (const Leg& leg : legs_) count += NumberIn(*leg.response, CountField(response));
-  SetCount(response, count);
-  if (const Method::Field field = FieldNamed(response, "instance")) {
-    response.GetReflection()->SetUInt64(&response, field, InstanceIn(first));
-  }
+  for (const Leg& leg : legs_) count += NumberIn(*leg.response, method_->count);
+  SetNumber(response, method_->count, count);
+  SetNumber(response, method_->instance, NumberIn(first, method_->instance));
 
   if (auto* contains = google::protobuf::DynamicCastMessage<v1::ContainsResponse>(&response)) {
     std::vector<const uint8_t*> parts(call.shards());
     for (const Leg& leg : legs_) {
       const std::string& bits = leg.reply<v1::ContainsResponse>().bitmap();
       if (8 * bits.size() < routing_.rows()[leg.shard]) return MalformedReply("a bitmap is short");
-      parts[leg.shard] = reinterpret_cast<const uint8_t*>(bits.data());
+      parts[leg.shard] = BitsOf(bits);
     }
     contains->set_bitmap(InterleaveBits(parts, routing_));
   }
@@ -128,12 +108,13 @@ absl::Status SplitCall::Merge(const Call& call, Message& response, const Detour&
   const Method::Field field = method_->response_columns.front();
   if (!first.GetReflection()->HasField(first, field)) return absl::OkStatus();
 
-  const auto& like = Get<v1::Column>(first, field);
+  auto& result = MutableField<v1::Column>(response, field);
+  const auto& like = FieldIn<v1::Column>(first, field);
   std::vector<Packed> parts(call.shards() + detour.legs.size());
   uint64_t bytes = 0;
   const auto take = [&](const Leg& leg, size_t part) -> absl::Status {
-    const auto& wire = Get<v1::Column>(*leg.response, field);
-    const auto& asked = Get<v1::Column>(*leg.request, method_->request_columns.front());
+    const auto& wire = FieldIn<v1::Column>(*leg.response, field);
+    const auto& asked = FieldIn<v1::Column>(*leg.request, method_->request_columns.front());
     if (wire.element() != like.element() || wire.dimension() != like.dimension() ||
         wire.rows() != asked.rows()) {
       return MalformedReply("the shards' columns do not fit together");
@@ -148,9 +129,8 @@ absl::Status SplitCall::Merge(const Call& call, Message& response, const Detour&
   };
   for (const Leg& leg : legs_) GPUDICT_RETURN_IF_ERROR(take(leg, leg.shard));
   for (const Leg& leg : detour.legs) GPUDICT_RETURN_IF_ERROR(take(leg, call.shards() + leg.shard));
-  auto& result = Mutable<v1::Column>(response, field);
   if (detour.legs.empty()) {
-    result = Interleave(parts, routing_, call.options().destination);
+    result = IsOneRead() ? like : Interleave(parts, routing_, call.options().destination);
     return absl::OkStatus();
   }
   std::vector<Column> flat;

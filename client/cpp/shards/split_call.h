@@ -11,10 +11,9 @@ namespace gpudict::client::shards {
 
 // The fields that the calls on rows have in common. Each of these is blank or does nothing where a
 // message lacks the field.
-std::string NameIn(const Message& request);
 const v1::Writer& WriterIn(const Message& request);
-uint64_t InstanceIn(const Message& response);
-void SetCount(Message& response, uint64_t count);
+uint64_t InstanceOf(const Leg& leg);
+void SetCount(const Message& request, Message& response, uint64_t count);
 
 // Whether the call is on some of a dictionary's rows, and whether such a call may change them.
 bool IsOnRows(const Message& request);
@@ -51,6 +50,9 @@ class SplitCall {
  private:
   SplitCall(const Method& method, std::vector<Packed> columns, Routing routing)
       : method_(&method), columns_(std::move(columns)), routing_(std::move(routing)) {}
+
+  // Of a single row, which needs no moving.
+  bool IsOneRead() const { return legs_.size() == 1 && routing_.owners().size() == 1; }
 
   const Method* method_;
   std::vector<Packed> columns_;
