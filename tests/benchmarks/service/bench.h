@@ -48,6 +48,7 @@ struct Settings {
   double matrix_seconds = 0.015;
   int64_t matrix_rows = 1 << 20;
   std::string shard_work;
+  int shard_rounds = 5;
 };
 
 class Bench {

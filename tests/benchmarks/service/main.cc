@@ -36,6 +36,8 @@ int main(int argc, char** argv) {
       ->check(CLI::Range(2 << 10, 1 << 20));
   app.add_option("--shard-work", settings.shard_work,
                  "Of the part shards, only the figures whose name has this text");
+  app.add_option("--shard-rounds", settings.shard_rounds, "Runs for each figure of the part shards")
+      ->check(CLI::Range(1, 1000));
   app.add_option("--json", json, "Also write the figures to this file");
   app.add_flag("--serve-echo", serves_echo)->group("");
   CLI11_PARSE(app, argc, argv);

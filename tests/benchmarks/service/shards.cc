@@ -1,12 +1,16 @@
 // One server, beside three shards behind a gateway and behind a client that splits its own calls.
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
+#include <fstream>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/cpp/column_builder.h"
 #include "tests/benchmarks/service/bench.h"
+#include "tests/support/scramble.h"
 
 namespace gpudict::testing {
 namespace {
@@ -26,6 +30,8 @@ struct ShardedData {
   Column keys;
   Column values;
   Column strings;
+  // Like `keys`, but about half of them, in no pattern, are absent.
+  Column some_absent;
 };
 
 struct Work {
@@ -39,6 +45,17 @@ struct Work {
 void FindOn(const Way& way, const ShardedData& data, int64_t first, int64_t rows, int64_t stride) {
   Require(AreValuesOf(Must(way.map.Find(data.keys.Slice(first, rows))), first, rows, stride),
           "Find gives the values");
+}
+
+bool IsLeftOut(int64_t entry) { return Scramble(~entry) % 2 == 0; }
+
+void FindSomeOn(const Way& way, const ShardedData& data, int64_t first, int64_t rows,
+                int64_t stride) {
+  const Column values = Must(way.map.Find(data.some_absent.Slice(first, rows)));
+  for (int64_t row = 0; row < rows; row += stride) {
+    Require(values.Get<int64_t>(row).value_or(-1) == (IsLeftOut(first + row) ? -1 : first + row),
+            "Find gives the values and the misses");
+  }
 }
 
 void UpsertOn(const Way& way, const ShardedData& data, int64_t first, int64_t rows, int64_t) {
@@ -55,6 +72,15 @@ void EncodeOn(const Way& way, const ShardedData& data, int64_t first, int64_t ro
   }
 }
 
+void DecodeOn(const Way& way, const ShardedData& data, int64_t first, int64_t rows,
+              int64_t stride) {
+  first %= data.strings.rows() - rows + 1;
+  const Column strings = Must(way.encoder.Decode(way.codes.Slice(first, rows)));
+  for (int64_t row = 0; row < rows; row += stride) {
+    Require(strings.GetString(row) == data.strings.bytes(first + row), "the codes decode");
+  }
+}
+
 void ExportOn(const Way& way, const ShardedData&, int64_t, int64_t rows, int64_t stride) {
   const Entries entries = Exported(way.map, {.sort_by = SortBy::kValue, .limit = rows});
   Require(AreValuesOf(entries.values, 0, rows, stride), "the export is in order");
@@ -65,7 +91,12 @@ ShardedData MakeShardedData(int64_t entries) {
   for (const int64_t key : KeysOf(0, std::max<int64_t>(entries / 4, 1 << 20))) {
     strings.Append(absl::StrFormat("key-%016x", key));
   }
-  return {Column::Of(KeysOf(0, entries)), Range(0, entries), std::move(strings).Finish()};
+  std::vector<int64_t> some_absent(entries);
+  for (int64_t entry = 0; entry < entries; ++entry) {
+    some_absent[entry] = Scramble(IsLeftOut(entry) ? entries + entry : entry);
+  }
+  return {Column::Of(KeysOf(0, entries)), Range(0, entries), std::move(strings).Finish(),
+          Column::Of(std::move(some_absent))};
 }
 
 Way LoadThrough(const std::string& address, const ShardedData& data) {
@@ -76,6 +107,55 @@ Way LoadThrough(const std::string& address, const ShardedData& data) {
   way.codes = Must(way.encoder.Encode(data.strings)).codes;
   Require(Must(way.encoder.Decode(way.codes)) == data.strings, "the codes decode");
   return way;
+}
+
+// What all the machine's cores have worked so far, for programs and for the system.
+double BusySeconds() {
+  std::ifstream stat("/proc/stat");
+  std::string label;
+  std::array<double, 7> ticks{};
+  stat >> label;
+  for (double& count : ticks) stat >> count;
+  const auto [user, nice, system, idle, waiting, interrupts, soft] = ticks;
+  return (user + nice + system + interrupts + soft) / sysconf(_SC_CLK_TCK);
+}
+
+// Each is a median of the rounds.
+struct Figure {
+  // Rows a second.
+  double rate;
+  // Of the first way's rate in the same round.
+  double share;
+  double cores;
+};
+
+// The ways take turns, so that a slow moment of the machine does not fall on one of them.
+std::array<Figure, 3> Measure(const Bench& bench, const ShardedData& data,
+                              const std::array<Way, 3>& ways, const Work& work) {
+  const int64_t rows = std::min<int64_t>(work.rows, data.keys.rows());
+  std::array<std::vector<double>, 3> rates;
+  std::array<std::vector<double>, 3> shares;
+  std::array<std::vector<double>, 3> cores;
+  for (int round = 0; round < bench.settings().shard_rounds; ++round) {
+    for (size_t way = 0; way < ways.size(); ++way) {
+      const Stopwatch time;
+      const double busy = BusySeconds();
+      const double calls = bench.Rate(work.threads, [&](int thread, int64_t n) {
+        const int64_t first = bench.FirstOfPiece(n * work.threads + thread, rows);
+        work.call(ways[way], data, first % (data.keys.rows() - rows + 1), rows,
+                  n == 0 && round == 0 ? 1 : kSampleStride);
+      });
+      cores[way].push_back((BusySeconds() - busy) / time.seconds());
+      rates[way].push_back(calls * rows);
+      shares[way].push_back(rates[way].back() / rates[0].back());
+    }
+  }
+  std::array<Figure, 3> figures{};
+  for (size_t way = 0; way < ways.size(); ++way) {
+    figures[way] = {Quantile(rates[way], 0.5), Quantile(shares[way], 0.5),
+                    Quantile(cores[way], 0.5)};
+  }
+  return figures;
 }
 
 void CompareWays(Bench& bench, const ShardedData& data, bool shares_memory,
@@ -106,29 +186,20 @@ void CompareWays(Bench& bench, const ShardedData& data, bool shares_memory,
         absl::StrFormat("%s, %s, %d a call, %d in flight", work.name,
                         shares_memory ? "shared memory" : "TCP", rows, work.threads);
     if (!name.contains(bench.settings().shard_work)) continue;
-    // The ways take turns, so that a slow moment of the machine does not fall on one of them.
-    std::array<std::vector<double>, 3> rates;
-    for (size_t turn = 0; turn < 3 * ways.size(); ++turn) {
-      const double calls = bench.Rate(work.threads, [&](int thread, int64_t n) {
-        const int64_t first = bench.FirstOfPiece(n * work.threads + thread, rows);
-        work.call(ways[turn % ways.size()], data, first % (data.keys.rows() - rows + 1), rows,
-                  n == 0 && turn < ways.size() ? 1 : kSampleStride);
-      });
-      rates[turn % ways.size()].push_back(calls * rows / 1e6);
-    }
-    const double direct = Quantile(rates[0], 0.5);
-    bench.Report(name, rows == 1 ? 1e3 * direct : direct, rows == 1 ? "k rows/s" : "M rows/s");
-    const auto compare = [&](std::string_view way, double rate, double target) {
-      bench.Record(absl::StrCat(name, ", ", way), 100 * rate / direct, "%");
+    const std::array<Figure, 3> figures = Measure(bench, data, ways, work);
+    const auto cores = [&](int way) { return absl::StrFormat("%4.1f cores", figures[way].cores); };
+    bench.Report(name, figures[0].rate / (rows == 1 ? 1e3 : 1e6),
+                 rows == 1 ? "k rows/s" : "M rows/s", cores(0));
+    const auto compare = [&](int way, std::string_view how, double target) {
+      const double percent = 100 * figures[way].share;
+      bench.Record(absl::StrCat(name, ", ", how), percent, "%");
       absl::PrintF(
-          "  %-66s %9.2f %-10s %s\n", way, 100 * rate / direct, "%",
-          shares_memory
-              ? ""
-              : absl::StrCat(100 * rate >= target * direct ? "meets " : "MISSES ", target));
+          "  %-66s %9.2f %-10s %s%s\n", how, percent, "%", cores(way),
+          shares_memory ? "" : absl::StrCat(percent >= target ? ", meets " : ", MISSES ", target));
     };
-    compare(shares_memory ? "through a gateway, which is reached over TCP" : "through a gateway",
-            Quantile(rates[1], 0.5), 50);
-    compare("with a shard list", Quantile(rates[2], 0.5), 85);
+    compare(1, shares_memory ? "through a gateway, which is reached over TCP" : "through a gateway",
+            50);
+    compare(2, "with a shard list", 85);
   }
 }
 
@@ -139,6 +210,8 @@ void BenchShards(Bench& bench) {
   static constexpr auto kWorks = std::to_array<Work>({
       {"Find", 1 << 20, 8, FindOn},
       {"Encode strings", 1 << 20, 8, EncodeOn},
+      {"Decode strings", 1 << 20, 8, DecodeOn},
+      {"Find, half absent", 1 << 20, 8, FindSomeOn},
       {"Find", 1 << 20, 1, FindOn},
       {"Find", 64 << 10, 32, FindOn},
       {"Find", 1 << 10, 64, FindOn},
