@@ -36,6 +36,19 @@ TEST(Placement, FollowsTheDocumentedHash) {
   }
 }
 
+TEST(Placement, CodeGoesToItsRemainder) {
+  for (const int64_t first : {int64_t{-600}, int64_t{1} << 32, INT64_MAX - 1200, INT64_MIN}) {
+    const Column codes = Range(first, 1200);
+    std::vector<shards::Owner> owners(codes.rows());
+    for (uint32_t count = 2; count <= 256; ++count) {
+      shards::PlaceCodes(codes, count, owners.data());
+      for (uint64_t row = 0; row < owners.size(); ++row) {
+        ASSERT_EQ(owners[row], (static_cast<uint64_t>(first) + row) % count);
+      }
+    }
+  }
+}
+
 TEST(Placement, SpreadsRegularKeysEvenly) {
   for (const Column& keys : {Range(0, 80'000), Range(0, 80'000, int64_t{1} << 32),
                              Range(0, 80'000, 8), Numerals(0, 80'000, 20)}) {

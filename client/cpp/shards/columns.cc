@@ -127,21 +127,21 @@ void InterleaveFixed(std::span<const Packed> parts, const Routing::Block& block,
   }
 }
 
-// Writes the bit at `place_of(0)`, at `place_of(1)` and so on, asking in that order.
-template <typename PlaceOf>
-void CopyBits(std::span<const uint8_t* const> parts, uint64_t count, PlaceOf place_of, char* bits) {
-  for (uint64_t first = 0; first < count; first += 8) {
-    unsigned byte = 0;
-    for (uint64_t i = 0; i < std::min<uint64_t>(8, count - first); ++i) {
-      const Place place = place_of(first + i);
-      byte |= unsigned{parts[place.part] == nullptr || BitAt(parts[place.part], place.row)} << i;
-    }
-    bits[first / 8] = static_cast<char>(byte);
+void InterleaveStrings(std::span<const Packed> parts, std::span<const Owner> owners,
+                       v1::Column& wire) {
+  struct Cursor {
+    Column::Layout strings;
+    uint64_t row = 0;
+  };
+  std::vector<Cursor> cursors;
+  uint64_t bytes = 0;
+  for (const Packed& part : parts) {
+    cursors.push_back({part.strings().layout()});
+    bytes += part.strings().bytes().size();
   }
-}
-
-bool HasAny(std::span<const uint8_t* const> validity) {
-  return std::ranges::count(validity, nullptr) != std::ssize(validity);
+  StringWriter writer(owners.size(), bytes);
+  for (const Owner owner : owners) writer.Append(cursors[owner].strings, cursors[owner].row++);
+  writer.Finish(wire);
 }
 
 }  // namespace
@@ -166,33 +166,30 @@ std::vector<v1::Column> Scatter(const Packed& column, const Routing& routing) {
 v1::Column Interleave(std::span<const Packed> parts, const Routing& routing, std::span<char> room) {
   const std::span<const Owner> owners = routing.owners();
   const v1::Column& like = parts[owners.empty() ? 0 : owners.front()].wire();
-  const size_t width = WidthIn(like);
-  if (width == 0) {
-    return Gather(parts | std::views::transform(&Packed::strings) | std::ranges::to<std::vector>(),
-                  routing.Places());
-  }
   v1::Column wire = Described(like, owners.size());
-  if (owners.empty()) return wire;
-  absl::Cord data;
-  char* const rows = Allocate(owners.size() * width, data, room);
-  routing.InBlocks([&](const Routing::Block& block) {
-    InterleaveFixed(parts, block, width, rows + block.first * width);
-  });
-  wire.set_data(data);
-  ByShard<const uint8_t*> validity;
-  for (const Packed& part : parts) validity.push_back(BitsOf(part.wire().validity()));
-  if (HasAny(validity)) wire.set_validity(InterleaveBits(validity, routing));
+  if (const size_t width = WidthIn(like); width == 0) {
+    InterleaveStrings(parts, owners, wire);
+  } else if (!owners.empty()) {
+    absl::Cord data;
+    char* const rows = Allocate(owners.size() * width, data, room);
+    routing.InBlocks([&](const Routing::Block& block) {
+      InterleaveFixed(parts, block, width, rows + block.first * width);
+    });
+    wire.set_data(data);
+  }
+  ByShard<std::string_view> validity;
+  for (const Packed& part : parts) validity.push_back(part.wire().validity());
+  if (!std::ranges::all_of(validity, &std::string_view::empty)) {
+    wire.set_validity(InterleaveBits(validity, routing));
+  }
   return wire;
 }
 
-std::string InterleaveBits(std::span<const uint8_t* const> parts, const Routing& routing) {
+std::string InterleaveBits(std::span<const std::string_view> parts, const Routing& routing) {
   std::string bits((routing.owners().size() + 7) / 8, '\0');
   routing.InBlocks([&](const Routing::Block& block) {
-    ByShard<uint32_t> rows(block.starts.begin(), block.starts.end());
-    const auto place_of = [owners = block.owners.data(), next = rows.data()](uint64_t row) {
-      return Place{owners[row], next[owners[row]]++};
-    };
-    CopyBits(parts, block.owners.size(), place_of, bits.data() + block.first / 8);
+    ByShard<uint32_t> cursors(block.starts.begin(), block.starts.end());
+    CollectBits(bits.data() + block.first / 8, block.owners, parts, cursors);
   });
   return bits;
 }
@@ -201,11 +198,7 @@ v1::Column Gather(std::span<const Column> parts, std::span<const Place> places) 
   const Column& like = parts[places.empty() ? 0 : places.front().part];
   v1::Column wire = Described(like.element(), like.dimension(), places.size());
   ByShard<const char*> starts;
-  ByShard<const uint8_t*> validity;
-  for (const Column& part : parts) {
-    starts.push_back(static_cast<const char*>(part.layout().data));
-    validity.push_back(part.layout().validity);
-  }
+  for (const Column& part : parts) starts.push_back(static_cast<const char*>(part.layout().data));
   if (IsVariableWidth(like.element())) {
     uint64_t bytes = 0;
     for (const Place place : places) {
@@ -227,11 +220,10 @@ v1::Column Gather(std::span<const Column> parts, std::span<const Place> places) 
     });
     wire.set_data(data);
   }
-  if (HasAny(validity)) {
-    wire.mutable_validity()->resize((places.size() + 7) / 8);
-    CopyBits(
-        validity, places.size(), [places](uint64_t row) { return places[row]; },
-        wire.mutable_validity()->data());
+  if (std::ranges::any_of(parts, [](const Column& part) { return part.layout().validity; })) {
+    Bitmap validity;
+    for (const Place place : places) validity.Append(!parts[place.part].is_null(place.row));
+    wire.set_validity(validity.bytes());
   }
   return wire;
 }

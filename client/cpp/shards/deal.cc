@@ -2,6 +2,7 @@
 
 #include <immintrin.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -60,7 +61,7 @@ constexpr Permutations<kWidth> kPermutations;
   return count;
 }
 
-// One shard's pass of Deal if `cursor` can be written through, and otherwise of Collect.
+// One shard's pass of Deal if `rows` is const, and otherwise of Collect.
 template <size_t kWidth, typename Row, typename Dealt>
 [[gnu::target("avx2")]] Dealt* MoveOne(Row* rows, std::span<const Owner> groups, Owner shard,
                                        Dealt* cursor) {
@@ -90,11 +91,37 @@ template <size_t kWidth, typename Row, typename Dealt>
   }
   return cursor;
 }
+
+// At least 32 bits from `first` on.
+uint64_t BitsFrom(std::string_view part, uint32_t first) {
+  uint64_t word = UINT64_MAX;
+  if (first / 8 + sizeof(word) <= part.size()) {
+    std::memcpy(&word, &part[first / 8], sizeof(word));
+  } else if (!part.empty()) {
+    part.copy(reinterpret_cast<char*>(&word), sizeof(word), first / 8);
+  }
+  return word >> first % 8;
+}
+
+[[gnu::target("avx2,bmi2")]] void CollectGroupsOfBits(char* bits, std::span<const Owner> groups,
+                                                      std::span<const std::string_view> parts,
+                                                      std::span<uint32_t> cursors) {
+  for (size_t first = 0; first < groups.size(); first += kGroupRows) {
+    uint32_t word = 0;
+    for (size_t shard = 0; shard < parts.size(); ++shard) {
+      const uint32_t owned = RowsOwnedBy(shard, &groups[first]);
+      word |= _pdep_u32(BitsFrom(parts[shard], cursors[shard]), owned);
+      cursors[shard] += std::popcount(owned);
+    }
+    std::memcpy(bits + first / 8, &word, sizeof(word));
+  }
+}
 // NOLINTEND(portability-simd-intrinsics)
 
 // The first rows, as far as vectors can take them.
 std::span<const Owner> GroupsOf(std::span<const Owner> owners, size_t shards) {
-  const bool pays = shards <= kMostPasses && __builtin_cpu_supports("avx2");
+  const bool pays =
+      shards <= kMostPasses && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
   return owners.first(pays ? owners.size() / kGroupRows * kGroupRows : 0);
 }
 
@@ -136,6 +163,19 @@ void Deal(const char* rows, size_t width, std::span<const Owner> owners, std::sp
 void Collect(char* rows, size_t width, std::span<const Owner> owners,
              std::span<const char*> cursors) {
   MoveRows(rows, width, owners, cursors);
+}
+
+void CollectBits(char* bits, std::span<const Owner> owners, std::span<const std::string_view> parts,
+                 std::span<uint32_t> cursors) {
+  const std::span<const Owner> groups = GroupsOf(owners, parts.size());
+  if (!groups.empty()) CollectGroupsOfBits(bits, groups, parts, cursors);
+  for (size_t first = groups.size(); first < owners.size(); first += 8) {
+    unsigned byte = 0;
+    for (size_t row = first; row < std::min(first + 8, owners.size()); ++row) {
+      byte |= (BitsFrom(parts[owners[row]], cursors[owners[row]]++) & 1) << row % 8;
+    }
+    bits[first / 8] = static_cast<char>(byte);
+  }
 }
 
 }  // namespace gpudict::client::shards

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <type_traits>
 
 #include "client/cpp/shards/placement.h"
@@ -21,6 +22,11 @@ void Deal(const char* rows, size_t width, std::span<const Owner> owners, std::sp
 // The reverse.
 void Collect(char* rows, size_t width, std::span<const Owner> owners,
              std::span<const char*> cursors);
+
+// The same for bits, whose cursors count from the start of each part. A part that is empty has only
+// ones.
+void CollectBits(char* bits, std::span<const Owner> owners, std::span<const std::string_view> parts,
+                 std::span<uint32_t> cursors);
 
 // Calls `copy` with the width, as a constant if it is a common one.
 template <typename Copy>

@@ -1,5 +1,6 @@
 #include "client/cpp/shards/placement.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -99,8 +100,12 @@ void PlaceCodes(const Column& codes, uint32_t shards, Owner* owners) {
   // Whichever shard gets them will refuse them.
   if (codes.element() != Element::kInt64) return PlaceKeys(codes, shards, owners);
   const Column::Layout layout = codes.layout();
+  // Spares a division for each row. The quotient that it gives is at most one too low.
+  const __uint128_t reciprocal = UINT64_MAX / shards;
   for (uint64_t row = 0; row < layout.rows; ++row) {
-    owners[row] = LoadAt<uint64_t>(layout.data, row) % shards;
+    const auto code = LoadAt<uint64_t>(layout.data, row);
+    const uint64_t rest = code - static_cast<uint64_t>(code * reciprocal >> 64) * shards;
+    owners[row] = std::min(rest, rest - shards);
   }
 }
 

@@ -96,11 +96,11 @@ absl::Status SplitCall::Merge(const Call& call, Message& response, const Detour&
   SetNumber(response, method_->instance, NumberIn(first, method_->instance));
 
   if (auto* contains = google::protobuf::DynamicCastMessage<v1::ContainsResponse>(&response)) {
-    std::vector<const uint8_t*> parts(call.shards());
+    std::vector<std::string_view> parts(call.shards());
     for (const Leg& leg : legs_) {
       const std::string& bits = leg.reply<v1::ContainsResponse>().bitmap();
       if (8 * bits.size() < routing_.rows()[leg.shard]) return MalformedReply("a bitmap is short");
-      parts[leg.shard] = BitsOf(bits);
+      parts[leg.shard] = bits;
     }
     contains->set_bitmap(InterleaveBits(parts, routing_));
   }
