@@ -1,5 +1,7 @@
 // Codes across shards, and across moves to another number of shards.
 #include <algorithm>
+#include <array>
+#include <atomic>
 
 #include "client/cpp/backup.h"
 #include "tests/shards/fixture.h"
@@ -87,6 +89,34 @@ TEST_F(Shards, ImportRefusesACodeThatAnotherShardHas) {
   EXPECT_EQ(SizeOf(encoder), 0);
   EXPECT_REFUSED(encoder.Import(apart, Ints({7, 7})), kDuplicateEntry, 1);
   EXPECT_EQ(Exported(encoder), (Entries{KeysOn(0), Ints({7})}));
+}
+
+TEST_F(Shards, ImportsThatRaceWithOneCodeDoNotBothSucceed) {
+  const Dictionary encoder = Must(client.Create("d", EncoderOf("int64")));
+  constexpr int64_t kRounds = 40;
+  const std::array apart = {KeysOn(0, kRounds), KeysOn(1, kRounds)};
+  for (int64_t code = 0; code < kRounds; ++code) {
+    std::atomic<int> succeeded = 0;
+    InParallel(2, [&](int me) {
+      const absl::Status status = encoder.Import(apart[me].Slice(code, 1), Ints({code}));
+      if (status.ok()) {
+        ++succeeded;
+      } else {
+        EXPECT_REFUSED(status, kDuplicateEntry, 0);
+      }
+    });
+    ASSERT_LE(succeeded, 1);
+  }
+}
+
+TEST_F(Shards, ImportsThatRaceWithDifferentCodesAllSucceed) {
+  const Dictionary encoder = Must(client.Create("d", EncoderOf("int64")));
+  InParallel(4, [&](int me) {
+    for (int64_t first = 250 * me; first < 250 * (me + 1); first += 25) {
+      Must(encoder.Import(Range(first, 25), Range(first, 25)));
+    }
+  });
+  EXPECT_EQ(Must(encoder.Decode(keys)), keys);
 }
 
 }  // namespace

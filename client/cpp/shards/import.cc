@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/cpp/error.h"
 #include "client/cpp/shards/packed.h"
+#include "common/partial_error.h"
 
 namespace gpudict::client::shards {
 namespace {
@@ -106,6 +107,38 @@ Task<> PrepareImport(Call& call, const Parts& parts, SplitCall& import) {
     if (!parts.applied(part.shard)) AddReserve(reserves, part, bound);
   }
   co_return co_await call.Send(reserves);
+}
+
+Task<> CheckImported(Call& call, const Parts& before, const SplitCall& import) {
+  if (import.columns().size() != 2) co_return absl::OkStatus();
+  const uint64_t instance = before.first().instance();
+  GPUDICT_CO_ASSIGN_OR_RETURN(const Parts after, co_await Parts::Trace(call, instance));
+  bool was_alone = true;
+  for (uint32_t shard = 0; shard < call.shards(); ++shard) {
+    was_alone &= !before.applied(shard) &&
+                 after.of(shard).size() == before.of(shard).size() + import.routing().rows()[shard];
+  }
+  if (was_alone || !after.is_whole()) co_return absl::OkStatus();
+
+  v1::DecodeRequest decode;
+  decode.set_name(after.first().name());
+  *decode.mutable_codes() = import.columns()[1].wire();
+  Legs legs = LegsToAll(call.shards(), decode, v1::DecodeResponse());
+  const absl::Status asked = co_await call.Send(legs);
+  // It has been renamed or dropped since, which the import has no reason to report.
+  if (!asked.ok()) co_return IsAboutTheDictionary(asked) ? absl::OkStatus() : asked;
+  for (uint64_t row = 0; row < decode.codes().rows(); ++row) {
+    const auto has_it = [&](const Leg& leg) {
+      return InstanceOf(leg) == instance && HasRow(leg.reply<v1::DecodeResponse>().keys(), row);
+    };
+    if (std::ranges::count_if(legs, has_it) <= 1) continue;
+    co_return MarkPartial(
+        InvalidInput(ErrorReason::kDuplicateEntry,
+                     "another import brought this code at the same time, and the "
+                     "encoder now has it twice; drop it and import each code once",
+                     row));
+  }
+  co_return absl::OkStatus();
 }
 
 }  // namespace gpudict::client::shards

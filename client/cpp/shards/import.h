@@ -10,4 +10,8 @@ namespace gpudict::client::shards {
 // every shard raise its next code past those of the import.
 Task<> PrepareImport(Call& call, const Parts& parts, SplitCall& import);
 
+// Once every shard has applied it. Two imports at once can both pass the checks above with one
+// code. At least the one that ends last then fails here.
+Task<> CheckImported(Call& call, const Parts& before, const SplitCall& import);
+
 }  // namespace gpudict::client::shards

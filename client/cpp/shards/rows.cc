@@ -59,19 +59,17 @@ Task<> FindStrays(Call& call, const v1::DecodeRequest& request, SplitCall& split
 }
 
 // A write that its caller has not pinned to an instance is pinned here. Otherwise its rows could go
-// to two dictionaries, or to one that is not whole.
+// to two dictionaries, or to one that is not whole. `parts` is then set, as it is for any import.
 Task<absl::StatusOr<SplitCall>> PrepareWrite(Call& call, const Message& request,
-                                             const Message& response) {
+                                             const Message& response, Parts& parts) {
   const v1::Writer& writer = WriterIn(request);
-  const auto* import = google::protobuf::DynamicCastMessage<v1::ImportRequest>(&request);
-  if (writer.instance() != 0 && import == nullptr) {
+  if (writer.instance() != 0 && !IsImport(request)) {
     co_return SplitCall::Make(call, request, response);
   }
-  GPUDICT_CO_ASSIGN_OR_RETURN(const Parts parts,
-                              co_await Parts::Whole(call, NameIn(request), writer));
+  GPUDICT_CO_ASSIGN_OR_RETURN(parts, co_await Parts::Whole(call, NameIn(request), writer));
   GPUDICT_CO_ASSIGN_OR_RETURN(SplitCall split, SplitCall::Make(call, request, response));
   for (const Leg& leg : split.legs()) PinUnlessPinned(*leg.request, parts.first().instance());
-  if (import != nullptr) GPUDICT_CO_RETURN_IF_ERROR(co_await PrepareImport(call, parts, split));
+  if (IsImport(request)) GPUDICT_CO_RETURN_IF_ERROR(co_await PrepareImport(call, parts, split));
   co_return split;
 }
 
@@ -98,9 +96,12 @@ Task<> ReadRows(Call& call, const Message& request, Message& response) {
 }
 
 Task<> WriteRows(Call& call, const Message& request, Message& response) {
-  absl::StatusOr<SplitCall> split = co_await PrepareWrite(call, request, response);
+  Parts parts;
+  absl::StatusOr<SplitCall> split = co_await PrepareWrite(call, request, response, parts);
   if (!split.ok()) co_return co_await RefuseRows(call, request, response, split.status());
   absl::Status status = co_await call.Send(split->legs());
+  if (status.ok() && IsImport(request))
+    GPUDICT_CO_RETURN_IF_ERROR(co_await CheckImported(call, parts, *split));
   if (status.ok()) co_return split->Merge(call, response);
   if (!IsRefusal(status)) co_return status;
   for (Leg& leg : split->legs()) leg.status = split->InCallersRows(leg.shard, leg.status);

@@ -32,8 +32,11 @@ uint64_t InstanceOf(const Leg& leg) {
 }
 
 bool IsOnRows(const Message& request) {
-  return Method::Of(request).operation != nullptr ||
-         request.GetDescriptor() == v1::ImportRequest::descriptor();
+  return Method::Of(request).operation != nullptr || IsImport(request);
+}
+
+bool IsImport(const Message& request) {
+  return request.GetDescriptor() == v1::ImportRequest::descriptor();
 }
 
 bool IsWrite(const Message& request) { return Method::Of(request).writer != nullptr; }

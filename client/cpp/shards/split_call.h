@@ -18,6 +18,7 @@ void SetCount(const Message& request, Message& response, uint64_t count);
 // Whether the call is on some of a dictionary's rows, and whether such a call may change them.
 bool IsOnRows(const Message& request);
 bool IsWrite(const Message& request);
+bool IsImport(const Message& request);
 // Has a write refused unless its name has this instance, or the one that it asks for already.
 void PinUnlessPinned(Message& request, uint64_t instance);
 
