@@ -85,6 +85,10 @@ absl::StatusOr<Column> PrepareKeys(const Column& keys, const Type& type) {
   return Prepare(keys, type, kKey);
 }
 
+absl::StatusOr<Column> PrepareValues(const Column& values, const Type& type) {
+  return Prepare(values, type, kValue);
+}
+
 absl::StatusOr<Entries> PrepareEntries(const Column& keys, const Type& key_type,
                                        const Column& values,
                                        const std::optional<Type>& value_type) {

@@ -18,6 +18,8 @@ inline constexpr uint64_t kMaxColumnBytes = kMaxMessageBytes - (1 << 20);
 // These convert the columns, and refuse what the server would refuse in any piece of them.
 // Keys alone, which may be null.
 absl::StatusOr<Column> PrepareKeys(const Column& keys, const Type& type);
+// The same for values.
+absl::StatusOr<Column> PrepareValues(const Column& values, const Type& type);
 // Entries to store or sort. `value_type` is absent where there must be no values.
 absl::StatusOr<Entries> PrepareEntries(const Column& keys, const Type& key_type,
                                        const Column& values, const std::optional<Type>& value_type);
