@@ -1,5 +1,5 @@
 add_library(gpudict_server_process STATIC server_process.cc)
-target_link_libraries(gpudict_server_process PUBLIC absl::statusor absl::strings)
+target_link_libraries(gpudict_server_process PUBLIC gpudict_child)
 add_dependencies(gpudict_server_process gpudict-server)
 
 gpudict_add_test(durability_test

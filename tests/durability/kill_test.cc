@@ -43,7 +43,7 @@ TEST_F(KillTest, RoundsAgainstALedger) {
       EXPECT_EQ(process->Stop(SIGKILL), 128 + SIGKILL) << process->Log();
     }));
     if (round % 4 == 0) {
-      ASSERT_OK_AND_ASSIGN(const auto killed_while_starting, ServerProcess::Spawn(command));
+      const ServerProcess killed_while_starting(command);
       absl::SleepFor(absl::Microseconds(random() % 40'000));
     }
     ASSERT_OK(Restart());

@@ -11,11 +11,6 @@
 #include "tests/support/scramble.h"
 
 namespace gpudict::testing {
-namespace {
-
-std::filesystem::path ThisProgram() { return std::filesystem::read_symlink("/proc/self/exe"); }
-
-}  // namespace
 
 void Require(bool holds, std::string_view what) {
   if (!holds) throw std::runtime_error(absl::StrCat("it is not so that ", what));
@@ -45,14 +40,15 @@ Bench::Bench(const Settings& settings) : settings_(settings), server_(StartServe
 
 std::unique_ptr<Listener> Bench::StartServer(std::vector<std::string> flags) {
   setenv("GPUDICT_METRICS_LISTEN", "127.0.0.1:0", 1);
-  flags.insert(flags.begin(), {ThisProgram().replace_filename("gpudict-server"),
-                               "--listen=127.0.0.1:0", "--log-level=warning",
-                               absl::StrCat("--data-dir=", folder().string(), "/", ++servers_)});
+  flags.insert(flags.begin(),
+               {ProgramNamed("gpudict-server"), "--listen=127.0.0.1:0", "--log-level=warning",
+                absl::StrCat("--data-dir=", folder().string(), "/", ++servers_)});
   return std::make_unique<Listener>(std::move(flags));
 }
 
 const Listener& Bench::echo() {
-  if (!echo_) echo_.emplace(std::vector<std::string>{ThisProgram(), "--serve-echo"});
+  if (!echo_)
+    echo_.emplace(std::vector<std::string>{ProgramNamed("service_benchmark"), "--serve-echo"});
   return *echo_;
 }
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tests/benchmarks/service/child.h"
+#include "tests/support/child.h"
 #include "tests/support/client_testing.h"
 
 namespace gpudict::testing {
@@ -37,7 +37,7 @@ bool AreValuesOf(const Column& values, int64_t first, int64_t count, int64_t str
 // A child that prints where it listens.
 struct Listener {
   explicit Listener(std::vector<std::string> words)
-      : process(std::move(words)), address(process.ReadAfter("listening on ")) {}
+      : process(std::move(words)), address(Must(process.ReadAfter("listening on "))) {}
   Child process;
   std::string address;
 };

@@ -39,7 +39,7 @@ Valkey::Valkey(const Bench& bench)
       seconds_(std::ceil(bench.settings().seconds)),
       server_({"valkey-server", "--bind", "127.0.0.1", "--port", port_, "--save", "", "--dir",
                bench.folder(), "--io-threads", ThreadsOfSixteen(6)}) {
-  server_.ReadAfter("Ready to accept connections");
+  Must(server_.ReadAfter("Ready to accept connections"));
   CommandRate({"--sequential", "-n", absl::StrCat(entries_), "-c", "8", "-P", "250", "SET",
                kRandomKey, "12345678"});
 }
@@ -53,7 +53,7 @@ double Valkey::GetRate(int keys, int connections, int pipeline) const {
   arguments.insert(arguments.end(), keys, kRandomKey);
   const double rate = CommandRate(std::move(arguments));
   Child statistics({"valkey-cli", "-h", "127.0.0.1", "-p", port_, "info", "stats"});
-  Require(statistics.ReadAfter("keyspace_misses:") == "0", "Valkey finds every key");
+  Require(Must(statistics.ReadAfter("keyspace_misses:")) == "0", "Valkey finds every key");
   return rate * keys;
 }
 
@@ -61,8 +61,8 @@ double Valkey::CommandRate(std::vector<std::string> arguments) const {
   arguments.insert(arguments.begin(), {"valkey-benchmark", "-h", "127.0.0.1", "-p", port_, "--csv",
                                        "-r", absl::StrCat(entries_)});
   Child driver(std::move(arguments));
-  driver.ReadAfter(R"("test","rps")");
-  return std::stod(driver.ReadAfter(R"(",")"));
+  Must(driver.ReadAfter(R"("test","rps")"));
+  return std::stod(Must(driver.ReadAfter(R"(",")")));
 }
 
 }  // namespace gpudict::testing
