@@ -110,7 +110,9 @@ absl::Status RowRelay::Pack(const v1::DictionarySpec* spec) {
       rows_ * sizeof(int64_t) > MaxResultBytes()) {
     return FromShards(shards::ReplyTooLarge());
   }
-  charge_ = meter_.Charge(rows_ * sizeof(shards::Owner));
+  // Codes are looked for on every shard, which takes places and copies.
+  const bool has_codes = RoleOf(method_.request_columns.size() - 1).name == kCodes.name;
+  charge_ = meter_.Charge(rows_ * (has_codes ? 4 * sizeof(client::Place) : sizeof(shards::Owner)));
   for (size_t i = 0; i < columns.size(); ++i) {
     if (!is_read[i] || !columns[i]) continue;
     Wire(i).Clear();

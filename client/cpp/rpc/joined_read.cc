@@ -46,7 +46,9 @@ void SliceWire(const v1::Column& all, uint64_t first, uint64_t rows, v1::Column&
     slice.set_data(all.data().Subcord(start, offsets.back()));
     SetOffsets(offsets, slice);
   }
-  if (!all.validity().empty()) slice.set_validity(SliceBits(all.validity(), first, rows));
+  // A column without nulls has no validity, whatever it travelled with.
+  const Column nulls({.rows = rows, .validity = BitsOf(all.validity()), .validity_offset = first});
+  if (nulls.CountNulls() != 0) slice.set_validity(SliceBits(all.validity(), first, rows));
 }
 
 absl::Status ShareOut(const Method& method, const Message& reply, const Passengers& passengers) {

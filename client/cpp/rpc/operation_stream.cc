@@ -1,5 +1,6 @@
 #include "client/cpp/rpc/operation_stream.h"
 
+#include <chrono>
 #include <ranges>
 #include <utility>
 #include <vector>
@@ -13,6 +14,9 @@
 
 namespace gpudict::client {
 namespace {
+
+// How long a read waits for others at most.
+constexpr std::chrono::milliseconds kLongestHold(2);
 
 // What the end of the stream means for the calls on it.
 absl::Status InterruptionBy(const absl::Status& end) {
@@ -114,7 +118,19 @@ OperationStream::Reactor* OperationStream::FillMessage() {
   if (is_writing_ || is_ending_) return nullptr;
   outbox_.Fill(reactor_->outgoing);
   is_writing_ = !reactor_->outgoing.operations().empty();
+  if (outbox_.has_waiters() && !std::exchange(is_holding_, true)) {
+    Background().RunAfter(kLongestHold, [self = shared_from_this()] { self->OnHoldEnd(); });
+  }
   return is_writing_ ? reactor_ : nullptr;
+}
+
+void OperationStream::OnHoldEnd() {
+  absl::ReleasableMutexLock lock(mutex_);
+  is_holding_ = false;
+  outbox_.ReleaseWaiters();
+  Reactor* const filled = reactor_ == nullptr ? nullptr : FillMessage();
+  lock.Release();
+  if (filled != nullptr) filled->Write();
 }
 
 void OperationStream::OnWritten(bool ok) {

@@ -11,7 +11,7 @@
 
 namespace gpudict::client {
 
-// There is no timer: a call leaves as soon as the Outbox lets it, unless a message is being
+// A call leaves as soon as the Outbox lets it, unless a message is being
 // written, and those that come meanwhile share the next one. Thread-safe, and owned by a
 // shared_ptr.
 class OperationStream : public std::enable_shared_from_this<OperationStream> {
@@ -32,6 +32,7 @@ class OperationStream : public std::enable_shared_from_this<OperationStream> {
   void Abandon(uint64_t id, const absl::Status& why);
   // Null unless a message has been filled, which the caller must write once it has let go.
   Reactor* FillMessage() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void OnHoldEnd();
   void OnWritten(bool ok);
   void OnResults(v1::StreamResponse& message);
   void OnLastResult();
@@ -45,6 +46,8 @@ class OperationStream : public std::enable_shared_from_this<OperationStream> {
   // Null while no stream is open. It deletes itself.
   Reactor* reactor_ ABSL_GUARDED_BY(mutex_) = nullptr;
   bool is_writing_ ABSL_GUARDED_BY(mutex_) = false;
+  // Whether OnHoldEnd is to come.
+  bool is_holding_ ABSL_GUARDED_BY(mutex_) = false;
   bool is_ending_ ABSL_GUARDED_BY(mutex_) = false;
 };
 

@@ -4,6 +4,9 @@
 #include <ranges>
 #include <utility>
 
+#include "client/cpp/error.h"
+#include "client/cpp/transport.h"
+
 namespace gpudict::client {
 namespace {
 
@@ -14,6 +17,8 @@ constexpr uint64_t kMessageBytes = 512 << 10;
 constexpr uint64_t kJoinedBytes = 128 << 10;
 // Waiting reads leave unless more than this many are under way for each of them.
 constexpr size_t kUnderWayPerWaiter = 2;
+// The server refuses longer ones, and a lane should hold little.
+constexpr size_t kLongestName = 255;
 
 }  // namespace
 
@@ -21,10 +26,10 @@ void Outbox::Add(CallPtr call) {
   const StreamCall& added = *call;
   calls_.emplace(added.id, std::move(call));
   const v1::Column* column = JoinableColumn(added);
-  if (column == nullptr) return due_.push_back({{Member{added.id}}});
+  std::string name = column == nullptr ? "" : NameIn(added.request);
+  if (column == nullptr || name.size() > kLongestName) return due_.push_back({{Member{added.id}}});
 
-  const Likeness likeness(&added.method, NameIn(added.request), column->element(),
-                          column->dimension());
+  const Likeness likeness(&added.method, std::move(name), column->element(), column->dimension());
   Lane& lane = *lanes_.try_emplace(likeness).first;
   Reads& reads = lane.second;
   const uint64_t bytes = column->data().size() + column->offsets().size() +
@@ -46,6 +51,10 @@ Outbox::CallPtr Outbox::Take(uint64_t id) {
 std::vector<Outbox::CallPtr> Outbox::TakeAll() {
   Outbox all = std::exchange(*this, {});
   return all.calls_ | std::views::values | std::views::as_rvalue | std::ranges::to<std::vector>();
+}
+
+void Outbox::ReleaseWaiters() {
+  for (Lane* lane : std::exchange(with_waiters_, {})) Release(*lane);
 }
 
 void Outbox::Fill(v1::StreamRequest& message) {
@@ -71,7 +80,8 @@ Passengers Outbox::Land(const v1::StreamResult& result) {
   const auto found = sent_.extract(result.id());
   if (!found) return {};
   const Operation& operation = found.mapped();
-  if (result.has_error() && operation.members.size() > 1) {
+  if (result.has_error() && operation.members.size() > 1 &&
+      ReasonOf(FromWire(result.error())) != ErrorReason::kOverloaded) {
     for (const Member& member : operation.members) due_.push_back({{member}, operation.lane});
     return {};
   }

@@ -15,8 +15,8 @@
 namespace gpudict::client {
 
 // A message and an operation each cost far more than a small read's rows. So reads that are alike
-// wait until they are a fair share of those under way, and then leave as one. That needs no timer,
-// and nothing waits for a write or for another dictionary. Not thread-safe.
+// wait until they are a fair share of those under way, and then leave as one. Nothing waits for a
+// write or for another dictionary. Not thread-safe.
 class Outbox {
  public:
   using CallPtr = std::unique_ptr<StreamCall>;
@@ -27,10 +27,14 @@ class Outbox {
   // For when the stream has ended.
   std::vector<CallPtr> TakeAll();
 
+  bool has_waiters() const { return !with_waiters_.empty(); }
+  // Makes them all due, since what they wait for may never end.
+  void ReleaseWaiters();
+
   // Adds the operations that are due to an empty message.
   void Fill(v1::StreamRequest& message);
-  // Whom to Deliver it to. If a joined read was refused there is no one, as any of its calls could
-  // be the cause: they become due again, each by itself.
+  // Whom to Deliver it to. If a joined read failed and any of its calls could be the cause, there
+  // is no one: they become due again, each by itself.
   Passengers Land(const v1::StreamResult& result);
 
  private:

@@ -19,6 +19,7 @@ namespace {
 constexpr uint64_t kPieceBytes = 2 << 20;
 // Enough at a time to share among threads.
 constexpr uint64_t kMergeRows = 512 << 10;
+constexpr size_t kMessagesInBatch = 4;
 
 // While the reader takes one batch of messages, another thread makes the next.
 class MergedExport final : public ExportReader {
@@ -100,8 +101,11 @@ class MergedExport final : public ExportReader {
   void MakeAhead() {
     if (rows_left_ == 0) return;
     const bool is_sorted = request_.sort_by() != v1::SORT_BY_UNSPECIFIED;
-    next_ = is_sorted ? std::async(LaunchFor(rows_left_), &MergedExport::Merge, this)
-                      : std::async(std::launch::deferred, &MergedExport::TakeInTurn, this);
+    next_ = std::async(is_sorted ? LaunchFor(rows_left_) : std::launch::deferred,
+                       [this, is_sorted]() -> absl::StatusOr<Batch> {
+                         if (!unsent_.empty()) return NextMessages();
+                         return is_sorted ? Merge() : TakeInTurn();
+                       });
   }
 
   // The shards take turns, so that all keep sending.
@@ -118,9 +122,10 @@ class MergedExport final : public ExportReader {
     GPUDICT_RETURN_IF_ERROR(piece.Unpack());
     keys_[0] = std::move(piece.entries.keys);
     values_[0] = std::move(piece.entries.values);
-    std::vector<Place> places(rows);
-    for (uint32_t row = 0; row < rows; ++row) places[row] = {0, row};
-    return MessagesOf(places);
+    places_.resize(rows);
+    for (uint32_t row = 0; row < rows; ++row) places_[row] = {0, row};
+    unsent_ = places_;
+    return NextMessages();
   }
 
   // As far as can be told from the pieces that have been read.
@@ -135,15 +140,18 @@ class MergedExport final : public ExportReader {
                       .ties = by_value ? keys_[shard] : Column(),
                       .continues = sources_[shard].has_more()};
     }
-    return MessagesOf(TakeInOrder(runs_, request_.descending(), std::min(rows_left_, kMergeRows)));
+    places_ = TakeInOrder(runs_, request_.descending(), std::min(rows_left_, kMergeRows));
+    unsent_ = places_;
+    return NextMessages();
   }
 
-  Batch MessagesOf(std::span<const Place> places) {
-    places = places.first(std::min<uint64_t>(places.size(), rows_left_));
-    rows_left_ -= places.size();
+  Batch NextMessages() {
+    unsent_ = unsent_.first(std::min<uint64_t>(unsent_.size(), rows_left_));
     std::vector<std::span<const Place>> cuts;
-    for (; !places.empty(); places = places.subspan(cuts.back().size())) {
-      cuts.push_back(places.first(RowsInMessage(places)));
+    while (!unsent_.empty() && cuts.size() < kMessagesInBatch) {
+      const uint64_t rows = cuts.emplace_back(unsent_.first(RowsInMessage(unsent_))).size();
+      unsent_ = unsent_.subspan(rows);
+      rows_left_ -= rows;
     }
     Batch batch(cuts.size());
     InParts(cuts.size(), [&](size_t i) {
@@ -184,6 +192,9 @@ class MergedExport final : public ExportReader {
   std::vector<SortedRun> runs_;
   uint64_t rows_left_ = 0;
   uint32_t turn_ = 0;
+  std::vector<Place> places_;
+  // Those of them that are in no message yet.
+  std::span<const Place> unsent_;
   std::future<absl::StatusOr<Batch>> next_;
 };
 

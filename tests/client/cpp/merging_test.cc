@@ -10,6 +10,7 @@
 #include "client/cpp/wire.h"
 #include "gpudict/v1/service.grpc.pb.h"
 #include "tests/client/cpp/fixture.h"
+#include "tests/support/test_cluster.h"
 
 namespace gpudict::testing {
 namespace {
@@ -52,6 +53,22 @@ TEST_F(Merging, DeadlineEndsACallAndNotTheStream) {
   EXPECT_TRUE(absl::StrContains(status.message(), "may or may not")) << status;
   link.Stall(false);
   EXPECT_EQ(Must(set.Contains(Ints({1, 2}))), std::vector({true, false}));
+}
+
+TEST(MergingThroughAGateway, ReadsThatAShardNeverAnswersHoldNoneBack) {
+  const TestCluster cluster;
+  FlakyLink link(cluster.shard(0).address());
+  const auto gateway =
+      Must(TestServer::Start({.shards = absl::StrCat(link.address(), ",", cluster.List({1, 2}))}));
+  const Dictionary set =
+      Must(ConnectTo(*gateway, {.call_timeout = absl::Seconds(2)}).Create("d", SetOf("int64")));
+  const Column elsewhere = Ints({1});
+  ASSERT_NE(ShardsOf(elsewhere, 3).front(), 0);
+  link.Stall(true);
+  InParallel(
+      8, [&](int) { EXPECT_TRUE(absl::IsDeadlineExceeded(set.Contains(Range(0, 100)).status())); });
+  EXPECT_OK(set.Contains(elsewhere));
+  link.Stall(false);
 }
 
 // Has a set that holds every key. Counts the calls for the stream and the regions that it lacks.

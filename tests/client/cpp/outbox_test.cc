@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "client/cpp/wire.h"
+#include "gpudict/v1/error.pb.h"
 #include "tests/support/client_testing.h"
 
 namespace gpudict::testing {
@@ -68,6 +69,7 @@ class OutboxTest : public ::testing::Test {
   static void ExpectAnswered(const Find& find) {
     ASSERT_EQ(find.status, absl::OkStatus());
     EXPECT_EQ(ColumnIn(find.response.values()), ColumnIn(find.request.keys()));
+    EXPECT_EQ(find.response.values().validity(), find.request.keys().validity());
     EXPECT_EQ(find.response.instance(), 7);
   }
 
@@ -132,6 +134,20 @@ TEST_F(OutboxTest, RefusalFallsOnlyOnTheReadThatIsRefusedAlone) {
   ExpectAnswered(finds[0]);
   EXPECT_TRUE(absl::IsUnavailable(finds[1].status.value_or(absl::OkStatus())));
   ExpectAnswered(finds[2]);
+}
+
+TEST_F(OutboxTest, OverloadedServerIsNotAskedAgain) {
+  const v1::StreamRequest crowd = Crowd();
+  v1::StreamResult result = RefusalOf(crowd.operations(0));
+  v1::ErrorInfo info;
+  info.set_domain("gpudict");
+  info.set_reason("OVERLOADED");
+  result.mutable_error()->set_code(static_cast<int>(absl::StatusCode::kResourceExhausted));
+  result.mutable_error()->add_details()->set_value(info.SerializeAsString());
+  Receive(result);
+  for (const Find& find : finds)
+    EXPECT_REFUSED(find.status.value_or(absl::OkStatus()), kOverloaded);
+  EXPECT_EQ(Send().operations_size(), 0);
 }
 
 TEST_F(OutboxTest, ReadsThatEndEarlyLeaveTheOthersTheirRows) {
