@@ -23,6 +23,8 @@ struct Origin {
   InputFile file;
   Format format = Format::kCsv;
   bool has_header = true;
+  // Text with no line that could show its columns.
+  bool is_blank = false;
   bool decimal_comma = false;
   // The codec inside a Parquet file.
   std::optional<std::string> codec;

@@ -41,6 +41,9 @@ absl::StatusOr<Scan> Scan::Open(const Inputs& inputs, const ReadOptions& options
     if (!batch) break;
     scan.read_ahead_.push_back(*std::move(batch));
   }
+  if (const Batch& sample = scan.sample(); sample.is_text() && sample.size() != 0) {
+    GPUDICT_ASSIGN_OR_RETURN(scan.blank_, sample.Part(0, 0));
+  }
   return scan;
 }
 
@@ -49,9 +52,19 @@ const Batch& Scan::sample() const {
 }
 
 absl::StatusOr<std::optional<Batch>> Scan::Next() {
-  if (read_ahead_.empty()) return Read();
-  Batch batch = std::move(read_ahead_.front());
-  read_ahead_.erase(read_ahead_.begin());
+  std::optional<Batch> batch;
+  if (read_ahead_.empty()) {
+    GPUDICT_ASSIGN_OR_RETURN(batch, Read());
+  } else {
+    batch = std::move(read_ahead_.front());
+    read_ahead_.erase(read_ahead_.begin());
+  }
+  if (batch && batch->origin->is_blank && blank_) {
+    const auto origin = std::make_shared<Origin>(*batch->origin);
+    origin->has_header = blank_->origin->has_header;
+    batch->origin = origin;
+    batch->rows = blank_->rows;
+  }
   return batch;
 }
 

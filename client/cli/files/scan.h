@@ -17,7 +17,7 @@ class Scan {
 
   // The first batch that has rows, or else the first. Valid until Next is called.
   const Batch& sample() const;
-  // nullopt at the end. Every file gives at least one batch.
+  // nullopt at the end. Every file gives at least one batch. A blank one has the sample's columns.
   absl::StatusOr<std::optional<Batch>> Next();
 
  private:
@@ -29,6 +29,8 @@ class Scan {
   ReadOptions options_;
   Console* console_;
   std::vector<Batch> read_ahead_;
+  // The sample without its rows, if it is text and had some.
+  std::optional<Batch> blank_;
   size_t next_file_ = 0;
   InputBytes bytes_;
   std::shared_ptr<const std::string> seekable_copy_;

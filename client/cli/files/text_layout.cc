@@ -268,6 +268,7 @@ absl::StatusOr<TextLayout> FindLayout(std::string_view head, Format format,
                        [](const std::string& wanted) { return !PositionIn(wanted); });
   if (samples.empty()) {
     TextLayout layout = EmptyLayout(names, options);
+    layout.is_blank = true;
     layout.lines_above = lines_skipped;
     return layout;
   }

@@ -15,6 +15,8 @@ struct TextLayout {
   Dialect dialect;
   std::vector<std::string> names;
   bool has_header = true;
+  // See Origin.
+  bool is_blank = false;
   // The lines above the first row of data.
   int64_t lines_above = 0;
   // What was decided that the user may not expect.

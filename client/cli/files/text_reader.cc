@@ -82,6 +82,7 @@ class TextReader : public Reader {
       fields.push_back(arrow::field(name, arrow::utf8()));
     schema_ = arrow::schema(fields);
     origin.has_header = layout->has_header;
+    origin.is_blank = layout->is_blank;
     origin_ = std::make_shared<const Origin>(std::move(origin));
     return absl::OkStatus();
   }

@@ -68,6 +68,15 @@ def test_empty_files_share_one_output_wherever_they_come(cli, name):
     assert cli("encode", name, *files, "--column", "k") == "k,n\n0,1\n"
 
 
+@pytest.mark.parametrize("blank", ["", "\r\n\n"])
+def test_empty_files_have_the_columns_that_the_others_show(cli, name, blank):
+    files = write("a.csv", blank), write("b.csv", "key,value\nx,1\n"), write("c.csv", blank)
+    cli("load", name, *files)
+    assert cli("export", name) == "key,value\nx,1\n"
+    write("b.csv", "k\nx\n")
+    assert cli("encode", f"{name}-codes", *files, "--header") == "k\n0\n"
+
+
 def test_a_failed_write_keeps_the_old_file(cli, name):
     path = write("in.txt", "a\n" * 100_000)
     old = write("out.txt", "old\n")
