@@ -133,7 +133,7 @@ void JoinReads(std::span<const StreamCall* const> calls, Message& joined) {
   all.set_validity(validity.bytes());
 }
 
-void Deliver(v1::StreamResult& result, Passengers passengers) {
+void Deliver(v1::StreamResult& result, const Passengers& passengers) {
   const absl::Status status = Answer(result, passengers);
   for (const Passenger& passenger : passengers) {
     if (passenger.call != nullptr) passenger.call->Finish(status);

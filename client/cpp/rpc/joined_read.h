@@ -26,6 +26,6 @@ struct Passenger {
 using Passengers = absl::InlinedVector<Passenger, 1>;
 
 // Finishes the calls, each with its share of the result.
-void Deliver(v1::StreamResult& result, Passengers passengers);
+void Deliver(v1::StreamResult& result, const Passengers& passengers);
 
 }  // namespace gpudict::client

@@ -153,7 +153,7 @@ void OperationStream::OnResults(v1::StreamResponse& message) {
   lock.Release();
   if (filled != nullptr) filled->Write();
   for (auto&& [result, passengers] : std::views::zip(*message.mutable_results(), answered)) {
-    Deliver(result, std::move(passengers));
+    Deliver(result, passengers);
   }
 }
 

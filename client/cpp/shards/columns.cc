@@ -94,7 +94,8 @@ void ScatterFixed(const Packed& column, const Routing& routing, std::span<v1::Co
     }
     const ByShard<char*> firsts = cursors;
     column.InRuns(block.first, block.owners.size(), [&](const Column& run, uint64_t first) {
-      Deal(run.bytes().data(), width, routing.owners().subspan(first, run.rows()), cursors);
+      Deal(static_cast<const char*>(run.layout().data), width,
+           routing.owners().subspan(first, run.rows()), cursors);
     });
     for (size_t shard = 0; shard < shards; ++shard) {
       stretches[block.index * shards + shard] =
