@@ -31,6 +31,19 @@ TEST_F(Merging, EachThreadGetsItsOwnResultsAndErrors) {
   EXPECT_EQ(Must(map.Find(Ints({-1}))), Ints({32 * 20}));
 }
 
+TEST_F(Merging, JoinedReadsOutliveBrokenConnections) {
+  const Column words = Numerals(0, 1000);
+  Must(Must(client.Create("d", MapOf("int64", "string"))).Upsert(Range(0, 1000), words));
+  const Dictionary map = Must(Relayed().Open("d"));
+  link.BreakOneIn(20);
+  InParallel(16, [&](int me) {
+    for (int64_t round = 0; round < 20 || link.breaks() < 3; ++round) {
+      const int64_t first = (me * 61 + round) % 900;
+      ASSERT_EQ(Must(map.Find(Range(first, 1 + me))), words.Slice(first, 1 + me));
+    }
+  });
+}
+
 TEST_F(Merging, ReplyTooLargeForTheStreamStillComesFromOneCall) {
   const Dictionary map =
       Must(ConnectTo(*server, {.shared_memory = false}).Create("d", MapOf("int64", "string")));
