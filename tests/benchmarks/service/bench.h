@@ -49,6 +49,7 @@ struct Settings {
   int64_t matrix_rows = 1 << 20;
   std::string shard_work;
   int shard_rounds = 5;
+  bool shards_apart = false;
 };
 
 class Bench {
@@ -110,5 +111,8 @@ void BenchShards(Bench& bench);
 
 // Answers Find with its request's bytes, until it is killed.
 void ServeEcho();
+// The same for three shards. Processes would take turns at the one GPU, which shards with a GPU
+// each never have to.
+void ServeShards(const std::string& folder, uint64_t max_shared_bytes);
 
 }  // namespace gpudict::testing

@@ -38,10 +38,14 @@ int main(int argc, char** argv) {
                  "Of the part shards, only the figures whose name has this text");
   app.add_option("--shard-rounds", settings.shard_rounds, "Runs for each figure of the part shards")
       ->check(CLI::Range(1, 1000));
+  app.add_flag("--shards-apart", settings.shards_apart, "Run each shard in a process of its own");
   app.add_option("--json", json, "Also write the figures to this file");
   app.add_flag("--serve-echo", serves_echo)->group("");
+  std::optional<std::pair<std::string, uint64_t>> serves_shards;
+  app.add_option("--serve-shards", serves_shards)->group("");
   CLI11_PARSE(app, argc, argv);
   if (serves_echo) ServeEcho();
+  if (serves_shards) ServeShards(serves_shards->first, serves_shards->second);
 
   try {
     Bench bench(settings);

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <iostream>
+#include <ranges>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -15,7 +17,9 @@
 namespace gpudict::testing {
 namespace {
 
-constexpr int kShardCount = 3;
+constexpr uint32_t kShardCount = 3;
+// All four servers share one device.
+constexpr uint64_t kBudgetOfEach = uint64_t{4} << 30;
 constexpr int64_t kMostShardedEntries = 16 << 20;
 
 // The same entries behind one way of calling.
@@ -160,18 +164,26 @@ std::array<Figure, 3> Measure(const Bench& bench, const ShardedData& data,
 
 void CompareWays(Bench& bench, const ShardedData& data, bool shares_memory,
                  std::span<const Work> works) {
-  // All four share one device.
-  std::vector<std::string> flags = {"--memory-budget=4GB"};
-  if (!shares_memory) flags.emplace_back("--max-shared-bytes=0");
+  const uint64_t shared_bytes = shares_memory ? server::Options().max_shared_bytes : 0;
+  const std::vector<std::string> flags = {absl::StrCat("--memory-budget=", kBudgetOfEach),
+                                          absl::StrCat("--max-shared-bytes=", shared_bytes)};
   const auto whole = bench.StartServer(flags);
+  const TemporaryDirectory folder;
   std::vector<std::unique_ptr<Listener>> shards;
-  std::vector<std::string> addresses;
-  flags.insert(flags.end(), {absl::StrCat("--shard-count=", kShardCount), ""});
-  for (int index = 0; index < kShardCount; ++index) {
-    flags.back() = absl::StrCat("--shard-index=", index);
-    addresses.push_back(shards.emplace_back(bench.StartServer(flags))->address);
+  if (bench.settings().shards_apart) {
+    for (uint32_t index = 0; index < kShardCount; ++index) {
+      std::vector<std::string> own = {absl::StrCat("--shard-count=", kShardCount),
+                                      absl::StrCat("--shard-index=", index)};
+      own.append_range(flags);
+      shards.push_back(bench.StartServer(own));
+    }
+  } else {
+    shards.push_back(std::make_unique<Listener>(
+        std::vector<std::string>{ProgramNamed("service_benchmark"), "--serve-shards", folder.path(),
+                                 absl::StrCat(shared_bytes)}));
   }
-  const std::string list = absl::StrJoin(addresses, ",");
+  const std::string list = absl::StrJoin(
+      shards | std::views::transform([](const auto& shard) { return shard->address; }), ",");
   const auto gateway = bench.StartServer({"--shards=" + list});
 
   const Way listed = LoadThrough(list, data);
@@ -204,6 +216,24 @@ void CompareWays(Bench& bench, const ShardedData& data, bool shares_memory,
 }
 
 }  // namespace
+
+void ServeShards(const std::string& folder, uint64_t max_shared_bytes) {
+  setenv("CUDA_MODULE_LOADING", "EAGER", 0);
+  const char* device = std::getenv("GPUDICT_DEVICE");
+  std::vector<std::unique_ptr<TestServer>> shards;
+  std::vector<std::string> addresses;
+  for (uint32_t index = 0; index < kShardCount; ++index) {
+    shards.push_back(Must(TestServer::Start({.data_dir = absl::StrCat(folder, "/", index),
+                                             .device = device != nullptr ? device : "auto",
+                                             .memory_budget = kBudgetOfEach,
+                                             .max_shared_bytes = max_shared_bytes,
+                                             .shard_index = index,
+                                             .shard_count = kShardCount})));
+    addresses.push_back(shards.back()->address());
+  }
+  std::cout << "listening on " << absl::StrJoin(addresses, ",") << '\n' << std::flush;
+  pause();
+}
 
 void BenchShards(Bench& bench) {
   const ShardedData data = MakeShardedData(std::min(bench.settings().entries, kMostShardedEntries));
