@@ -61,35 +61,47 @@ constexpr Permutations<kWidth> kPermutations;
   return count;
 }
 
-// One shard's pass of Deal if `rows` is const, and otherwise of Collect.
+// One shard's part in a group of Deal if `rows` is const, and otherwise of Collect.
 template <size_t kWidth, typename Row, typename Dealt>
-[[gnu::target("avx2")]] Dealt* MoveOne(Row* rows, std::span<const Owner> groups, Owner shard,
-                                       Dealt* cursor) {
+[[gnu::target("avx2")]] Dealt* MoveOwned(Row* rows, uint32_t owned, bool is_first, Dealt* cursor) {
   constexpr size_t kRows = Permutations<kWidth>::kRows;
-  for (size_t first = 0; first < groups.size(); first += kGroupRows) {
-    const uint32_t owned = RowsOwnedBy(shard, &groups[first]);
 #pragma GCC unroll 8
-    for (size_t row = 0; row < kGroupRows; row += kRows, rows += sizeof(__m256i)) {
-      const uint32_t mask = owned >> row & ((1 << kRows) - 1);
-      if constexpr (std::is_const_v<Row>) {
-        const __m256i lanes = LoadVector(&kPermutations<kWidth>.packing[mask]);
-        _mm256_storeu_si256(reinterpret_cast<__m256i*>(cursor),
-                            _mm256_permutevar8x32_epi32(LoadVector(rows), lanes));
-      } else {
-        const __m256i lanes = LoadVector(&kPermutations<kWidth>.spreading[mask]);
-        const __m256i spread = _mm256_permutevar8x32_epi32(LoadVector(cursor), lanes);
-        __m256 result = _mm256_castsi256_ps(spread);
-        // The first pass fills every lane, so that nothing unwritten is read.
-        if (shard != 0) {
-          result = _mm256_blendv_ps(_mm256_castsi256_ps(LoadVector(rows)), result,
-                                    _mm256_castsi256_ps(lanes));
-        }
-        _mm256_storeu_ps(reinterpret_cast<float*>(rows), result);
+  for (size_t row = 0; row < kGroupRows; row += kRows, rows += sizeof(__m256i)) {
+    const uint32_t mask = owned >> row & ((1 << kRows) - 1);
+    if constexpr (std::is_const_v<Row>) {
+      const __m256i lanes = LoadVector(&kPermutations<kWidth>.packing[mask]);
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(cursor),
+                          _mm256_permutevar8x32_epi32(LoadVector(rows), lanes));
+    } else {
+      const __m256i lanes = LoadVector(&kPermutations<kWidth>.spreading[mask]);
+      __m256 result = _mm256_castsi256_ps(_mm256_permutevar8x32_epi32(LoadVector(cursor), lanes));
+      // The first shard fills every lane, so that nothing unwritten is read.
+      if (!is_first) {
+        result = _mm256_blendv_ps(_mm256_castsi256_ps(LoadVector(rows)), result,
+                                  _mm256_castsi256_ps(lanes));
       }
-      cursor += std::popcount(mask) * kWidth;
+      _mm256_storeu_ps(reinterpret_cast<float*>(rows), result);
     }
+    cursor += std::popcount(mask) * kWidth;
   }
   return cursor;
+}
+
+// Neither side is likely to be in this core's cache, so both are fetched while it works.
+template <size_t kWidth, typename Row, typename Dealt>
+[[gnu::target("avx2")]] void MoveGroups(Row* rows, std::span<const Owner> groups,
+                                        std::span<Dealt*> cursors) {
+  constexpr size_t kLine = 64;
+  constexpr size_t kAhead = 1024;
+  for (size_t first = 0; first < groups.size(); first += kGroupRows, rows += kGroupRows * kWidth) {
+    for (size_t at = 0; at < kGroupRows * kWidth; at += kLine)
+      __builtin_prefetch(rows + 2 * kAhead + at);
+    for (size_t shard = 0; shard < cursors.size(); ++shard) {
+      for (const size_t at : {kAhead, kAhead + kLine}) __builtin_prefetch(cursors[shard] + at);
+      cursors[shard] =
+          MoveOwned<kWidth>(rows, RowsOwnedBy(shard, &groups[first]), shard == 0, cursors[shard]);
+    }
+  }
 }
 
 // At least 32 bits from `first` on.
@@ -128,9 +140,8 @@ std::span<const Owner> GroupsOf(std::span<const Owner> owners, size_t shards) {
 template <typename Row, typename Dealt>
 void MoveRows(Row* rows, size_t width, std::span<const Owner> owners, std::span<Dealt*> cursors) {
   const auto groups = GroupsOf(owners, width == 4 || width == 8 ? cursors.size() : SIZE_MAX);
-  for (size_t shard = 0; !groups.empty() && shard < cursors.size(); ++shard) {
-    cursors[shard] = width == 8 ? MoveOne<8>(rows, groups, shard, cursors[shard])
-                                : MoveOne<4>(rows, groups, shard, cursors[shard]);
+  if (!groups.empty()) {
+    width == 8 ? MoveGroups<8>(rows, groups, cursors) : MoveGroups<4>(rows, groups, cursors);
   }
   WithWidth(width, [=](auto size) {
     Row* row = rows + groups.size() * size;
