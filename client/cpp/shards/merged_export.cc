@@ -102,10 +102,22 @@ class MergedExport final : public ExportReader {
     if (rows_left_ == 0) return;
     const bool is_sorted = request_.sort_by() != v1::SORT_BY_UNSPECIFIED;
     next_ = std::async(is_sorted ? LaunchFor(rows_left_) : std::launch::deferred,
-                       [this, is_sorted]() -> absl::StatusOr<Batch> {
-                         if (!unsent_.empty()) return NextMessages();
-                         return is_sorted ? Merge() : TakeInTurn();
-                       });
+                       &MergedExport::MakeBatch, this, is_sorted);
+  }
+
+  // The shards' pieces end near each other, with a few rows between. Were those a batch, the reader
+  // would be through it at once and wait for all of the next.
+  absl::StatusOr<Batch> MakeBatch(bool is_sorted) {
+    Batch batch;
+    for (uint64_t bytes = 0; rows_left_ != 0 && bytes < kPieceBytes / 2;) {
+      GPUDICT_ASSIGN_OR_RETURN(Batch more, !unsent_.empty() ? NextMessages()
+                                           : is_sorted      ? Merge()
+                                                            : TakeInTurn());
+      for (v1::ExportResponse& message : more) {
+        bytes += batch.emplace_back(std::move(message)).ByteSizeLong();
+      }
+    }
+    return batch;
   }
 
   // The shards take turns, so that all keep sending.
@@ -154,9 +166,13 @@ class MergedExport final : public ExportReader {
       rows_left_ -= rows;
     }
     Batch batch(cuts.size());
-    InParts(cuts.size(), [&](size_t i) {
-      *batch[i].mutable_keys() = Gather(keys_, cuts[i]);
-      if (has_values_) *batch[i].mutable_values() = Gather(values_, cuts[i]);
+    std::vector<v1::Column*> columns;
+    for (v1::ExportResponse& message : batch) columns.push_back(message.mutable_keys());
+    for (v1::ExportResponse& message : batch) {
+      if (has_values_) columns.push_back(message.mutable_values());
+    }
+    InParts(columns.size(), [&](size_t i) {
+      *columns[i] = Gather(i < cuts.size() ? keys_ : values_, cuts[i % cuts.size()]);
     });
     return batch;
   }
