@@ -14,9 +14,7 @@ namespace {
 constexpr int kOperationsInMessage = 128;
 constexpr uint64_t kMessageBytes = 512 << 10;
 // Of requests and replies together.
-constexpr uint64_t kJoinedBytes = 128 << 10;
-// Waiting reads leave unless more than this many are under way for each of them.
-constexpr size_t kUnderWayPerWaiter = 2;
+constexpr uint64_t kJoinedBytes = 1 << 20;
 // The server refuses longer ones, and a lane should hold little.
 constexpr size_t kLongestName = 255;
 
@@ -62,7 +60,7 @@ void Outbox::Fill(v1::StreamRequest& message) {
   while (message.operations().empty()) {
     std::erase_if(with_waiters_, [this](Lane* lane) {
       const Reads& reads = lane->second;
-      const bool is_due = reads.waiting.size() * kUnderWayPerWaiter >= reads.under_way;
+      const bool is_due = reads.waiting.size() + 1 >= reads.under_way;
       if (is_due) Release(*lane);
       return is_due;
     });

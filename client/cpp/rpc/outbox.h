@@ -15,7 +15,7 @@
 namespace gpudict::client {
 
 // A message and an operation each cost far more than a small read's rows. So reads that are alike
-// wait until they are a fair share of those under way, and then leave as one. Nothing waits for a
+// wait until they are about as many as those under way, and then leave as one. Nothing waits for a
 // write or for another dictionary. Not thread-safe.
 class Outbox {
  public:

@@ -65,6 +65,8 @@ absl::StatusOr<std::unique_ptr<Cluster>> Cluster::Open(const Options& options) {
   for (uint32_t index = 0; index < addresses.size(); ++index) {
     Options own = options;
     own.server = addresses[index];
+    // Together they are no fewer than to one server, and on fewer more reads can be joined.
+    own.connections = (options.connections + 1) / 2;
     const auto header = [index, self = cluster.get()] {
       return ShardHeader(index, self->size(), self->id_);
     };

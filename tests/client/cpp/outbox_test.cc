@@ -116,10 +116,14 @@ TEST_F(OutboxTest, ReadWaitsOnlyForManyOfItsKind) {
 
 TEST_F(OutboxTest, ReadsThatFillAnOperationDoNotWait) {
   Crowd();
-  for (int i = 0; i < 10; ++i) Add(Range(0, 7000));
-  const v1::StreamRequest message = Send();
-  EXPECT_GE(message.operations_size(), 2);
-  for (const auto& operation : message.operations()) EXPECT_LT(operation.ByteSizeLong(), 256 << 10);
+  for (int i = 0; i < 40; ++i) Add(Range(0, 7000));
+  for (int i = 0; i < 2; ++i) {
+    const v1::StreamRequest message = Send();
+    ASSERT_EQ(message.operations_size(), 1);
+    // As many as fit in 1 MiB.
+    EXPECT_EQ(message.operations(0).find().keys().rows(), 18 * 7000);
+  }
+  EXPECT_EQ(Send().operations_size(), 0);
 }
 
 TEST_F(OutboxTest, RefusalFallsOnlyOnTheReadThatIsRefusedAlone) {
